@@ -10,6 +10,7 @@ count nothing. Both tools start each kernel from an empty cache, and leave the c
 
 import csv
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -43,10 +44,7 @@ BENCHMARKS: dict[str, list[Json]] = {
         {"workload": "stream", "params": {"op": "copy", "bytes": "1GiB"}},
         {"workload": "conv", "params": CONV},
     ],
-    # Nsight Compute takes no distribution of times, so the timing is kept to a few samples.
-    "speed": [
-        {"workload": "gemm", "params": {"dtype": "bf16"}, "cases": SHAPES, "max_time_s": 0.005}
-    ],
+    "speed": [{"workload": "gemm", "params": {"dtype": "bf16"}, "cases": SHAPES}],
 }
 
 
@@ -56,10 +54,18 @@ def timed(command: list[str]) -> float:
     return time.monotonic() - start
 
 
-def run_gpubench(gpubench: str, suite: Path, collector: str, metrics: list[str]) -> float:
+def run_gpubench(
+    gpubench: str, suite: Path, collector: str, metrics: list[str], rounds: int = 1
+) -> float:
     """Writes a result beside the suite, named after the collector. Returns the wall time."""
-    options = ["--rounds", "1", "--collector", collector, "--counters", ",".join(metrics)]
-    return timed([gpubench, "run", str(suite), "-o", str(suite.parent / collector), *options])
+    folder = suite.parent / collector
+    shutil.rmtree(folder, ignore_errors=True)
+    options = ["--rounds", str(rounds), "--collector", collector, "--counters", ",".join(metrics)]
+    wall_s = timed([gpubench, "run", str(suite), "-o", str(folder), *options])
+    for case in read_result(folder)["cases"]:
+        if any(case["counters"][metric]["value"] is None for metric in metrics):
+            sys.exit(f"{case['case']} lacks a metric")
+    return wall_s
 
 
 def read_result(folder: Path) -> Json:
@@ -67,17 +73,16 @@ def read_result(folder: Path) -> Json:
     return result
 
 
-def drive_worker(worker: str, folder: Path, metrics: list[str]) -> None:
-    """Has a worker of its own count the cases of a result. With no metrics it gets no CUPTI."""
+def drive_worker(worker: str, folder: Path) -> None:
+    """Has a worker of its own launch each case of a result once. It gets no CUPTI."""
     result = read_result(folder)
-    environment = result["environment"]
-    loaded = environment["libraries"] | (environment["counter_libraries"] if metrics else {})
+    loaded = result["environment"]["libraries"]
     libraries = {name: library["path"] for name, library in loaded.items()}
     requests: list[Json] = [{"op": "open", "device": "0", "libraries": libraries}]
     for case in result["cases"]:
         job = {key: case[key] for key in ("case", "workload", "mode", "params")}
         job |= {"folder": "/", "settings": {}}
-        requests.append({"op": "count", "job": job, "counters": metrics, "collector": "cupti"})
+        requests.append({"op": "count", "job": job})
     ours, theirs = socket.socketpair()
     with (
         subprocess.Popen(["sh", "-c", 'exec "$0" 3<&0', worker], stdin=theirs.fileno()),
@@ -146,21 +151,19 @@ def compare_values(gpubench: str, worker: str, suite: Path) -> None:
 
 
 def compare_speed(gpubench: str, worker: str, suite: Path) -> None:
-    folder = suite.parent / "cupti"
-    whole_s = run_gpubench(gpubench, suite, "cupti", METRICS)
-    counting_s = timed([sys.executable, __file__, "count", worker, str(folder)])
-    ncu_s, kernels = run_ncu(worker, folder)
+    ours_s = {rounds: run_gpubench(gpubench, suite, "cupti", METRICS, rounds) for rounds in (1, 3)}
+    ncu_s, kernels = run_ncu(worker, suite.parent / "cupti")
     print(f"Nsight Compute, {len(kernels)} kernels: {ncu_s:.2f} s")
-    print(f"gpubench's counting worker: {counting_s:.2f} s ({counting_s / ncu_s:.2f} of that)")
-    print(f"gpubench run, with a brief timing: {whole_s:.2f} s ({whole_s / ncu_s:.2f} of that)")
+    for rounds, wall_s in ours_s.items():
+        print(f"gpubench run --rounds {rounds}: {wall_s:.2f} s ({wall_s / ncu_s:.2f} of that)")
 
 
 def main() -> None:
-    if len(sys.argv) != 4 or sys.argv[1] not in (*BENCHMARKS, "launch", "count"):
+    if len(sys.argv) != 4 or sys.argv[1] not in (*BENCHMARKS, "launch"):
         sys.exit(__doc__)
     task, first, second = sys.argv[1:]
     if task not in BENCHMARKS:
-        drive_worker(first, Path(second), METRICS if task == "count" else [])
+        drive_worker(first, Path(second))
         return
     with tempfile.TemporaryDirectory() as folder:
         suite = Path(folder, "suite.json")

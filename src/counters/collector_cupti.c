@@ -1,13 +1,12 @@
 #include "counters/collector.h"
 
-#include "counters/cupti/range.h"
 #include "counters/metric.h"
+#include "counters/replay.h"
 #include "counters/stack.h"
-#include "device/cuda/driver.h"
 
 #include <math.h>
 
-enum { FEWEST_RANGES = 16, MOST_KERNEL_CALLS = 1000 };
+enum { MOST_KERNEL_CALLS = 1000 };
 static const char duration[] = "gpu__time_duration.sum";
 
 /* Metrics with their passes planned. The first is always the duration. */
@@ -18,8 +17,6 @@ typedef struct {
 
 static const Chip *gpu;
 static GHashTable *schedules; /* collector_key(): Schedule */
-/* Taking the counters costs far more than a pass, so they are kept from case to case. */
-static RangeProfiler profiler;
 
 static bool open_cupti(const Chip *chip, GError **error)
 {
@@ -73,50 +70,6 @@ static const Schedule *find_schedule(const GPtrArray *metrics, GError **error)
     return schedule;
 }
 
-static void release(void)
-{
-    range_close(&profiler);
-}
-
-/* A profiler keeps its first configuration whatever it is told later, and then gives NANs. */
-static bool prepare(const Host *host, size_t room, GError **error)
-{
-    static size_t open_room;
-    if (profiler.host != host || room > open_room) {
-        release();
-        open_room = room;
-    }
-    CuptiError fault;
-    CUcontext context = NULL;
-    if (!DRIVER(error, cuCtxGetCurrent, &context))
-        return false;
-    return ((profiler.object || range_open(&profiler, context, &fault)) &&
-            range_prepare(&profiler, host, CUPTI_UserReplay, open_room, &fault)) ||
-           stack_fail(&fault, error);
-}
-
-/* We replay the launch ourselves, since CUPTI's kernel replay runs each pass on the cache that the
- * last one left. Starting a pass dirties the cache too, so the subject is prepared inside the pass,
- * in ranges of its own. */
-static bool run_passes(const Subject *subject, const Host *host, size_t *ranges, GError **error)
-{
-    if (!prepare(host, MAX(FEWEST_RANGES, 2 * subject->kernel_calls), error))
-        return false;
-    CuptiError fault;
-    bool finished = false;
-    for (size_t pass = 0; !finished && pass < host->passes; pass++) {
-        if (!range_start(&profiler, &fault))
-            return stack_fail(&fault, error);
-        const bool ran = subject_prepare(subject, error) && subject_run(subject, error);
-        const bool stopped = range_stop(&profiler, &finished, &fault);
-        if (!ran || !stopped)
-            return ran && stack_fail(&fault, error);
-    }
-    if (!finished)
-        return error_set(error, ERROR_MACHINE, "CUPTI did not finish its passes");
-    return range_decode(&profiler, ranges, &fault) || stack_fail(&fault, error);
-}
-
 /* `table` has a row of `width` values for each kernel launched, with its duration first. */
 static void record(const char *metric, const double *table, size_t column, size_t width,
                    size_t rows, Readings *readings)
@@ -146,26 +99,18 @@ static bool count(const Subject *subject, const GPtrArray *metrics, Readings *re
         return error_set(error, ERROR_SKIP, "a launch runs more than %d kernels",
                          MOST_KERNEL_CALLS);
     const Schedule *schedule = find_schedule(metrics, error);
-    size_t ranges = 0;
-    if (!schedule || !run_passes(subject, &schedule->host, &ranges, error)) {
-        release();
+    const GArray *table = schedule ? replay_take(subject, &schedule->host, error) : NULL;
+    if (!table)
         return false;
-    }
-    /* Preparing is one kernel that flushes, or one more launch. */
-    const size_t first = subject->cold ? 1 : ranges / 2;
-    if (ranges <= first)
-        return error_set(error, ERROR_SKIP, "CUPTI counts kernels, and saw none in this launch");
-    const size_t rows = ranges - first;
     const size_t width = schedule->metrics->len;
-    g_autofree double *table = g_malloc_n(rows * width, sizeof *table);
-    CuptiError fault;
-    for (size_t row = 0; row < rows; row++)
-        if (!range_values(&profiler, first + row, table + row * width, &fault))
-            return stack_fail(&fault, error);
     for (size_t column = 0; column < width; column++)
-        record(schedule->metrics->pdata[column], table, column, width, rows, readings);
+        record(schedule->metrics->pdata[column], (const double *)table->data, column, width,
+               table->len / width, readings);
     return true;
 }
 
-const Collector collector_cupti = {
-    .name = "cupti", .open = open_cupti, .obstacle = obstacle, .count = count, .release = release};
+const Collector collector_cupti = {.name = "cupti",
+                                   .open = open_cupti,
+                                   .obstacle = obstacle,
+                                   .count = count,
+                                   .release = replay_release};

@@ -3,13 +3,22 @@
 
 #include "device/device.h"
 
-typedef struct {
+typedef struct Subject {
     const Device *device;
     bool (*launch)(void *data, GError **error); /* queues it */
     void *data;
     bool cold;           /* each counted launch starts from an empty cache */
     size_t kernel_calls; /* in one launch, as traced */
+
+    /* The subject that is to be counted next, or NULL. A collector may take it through this one's
+     * passes, and keep what it read in its `taken`: GArrays, by keys of the collector's choice. */
+    const struct Subject *next;
+    GHashTable *taken;
 } Subject;
+
+Subject subject_new(const Device *device, bool (*launch)(void *data, GError **error), void *data,
+                    bool cold);
+void subject_clear(Subject *subject);
 
 /* Brings the cache into the launch's state. It comes before each counted launch. */
 bool subject_prepare(const Subject *subject, GError **error);

@@ -89,11 +89,16 @@ char *advice_framework(const Survey *survey, FrameworkKind kind, const char *cud
     }
 }
 
-char *advice_cudnn(const Survey *survey, const char *package, const char *cuda)
+const char *advice_cudnn_limit(const Survey *survey, const char *cuda)
 {
     /* cuDNN 9 needs CUDA 11.8, and 9.11 dropped the GPUs before Turing. */
     const bool early = version_part_count(cuda) == 2 && version_below(cuda, "11.8");
-    const char *limit = early ? "<9" : gpu_is_below(survey, "7.5") ? "<9.11" : NULL;
+    return early ? "<9" : gpu_is_below(survey, "7.5") ? "<9.11" : NULL;
+}
+
+char *advice_cudnn(const Survey *survey, const char *package, const char *cuda)
+{
+    const char *limit = advice_cudnn_limit(survey, cuda);
     return limit ? g_strdup_printf("'%s%s'", package, limit) : g_strdup(package);
 }
 

@@ -17,6 +17,9 @@ char *advice_framework(const Survey *survey, FrameworkKind kind, const char *cud
 /* Whether no release of PyTorch's wheel for that CUDA has code for this GPU. */
 bool advice_pytorch_lacks(const char *cuda, const Gpu *gpu);
 
+/* The bound on cuDNN's version for that CUDA and this GPU, such as "<9"; or NULL. */
+const char *advice_cudnn_limit(const Survey *survey, const char *cuda);
+
 /* A shell word that asks for cuDNN under that package name, or for its wheel, in a version that
  * suits that CUDA and this GPU. The caller frees it. */
 char *advice_cudnn(const Survey *survey, const char *package, const char *cuda);

@@ -65,6 +65,17 @@ static void plan_what_is_lacking(Installation *plan, bool has_extras)
         plan_packages(plan, advised, times);
 }
 
+static void plan_extra(Installation *plan, const char *library)
+{
+    const char *limit = NULL;
+    if (plan->version && strcmp(library, "cudnn") == 0) {
+        g_autoptr(Survey) survey = survey_machine(NULL, NULL, NULL);
+        limit = advice_cudnn_limit(survey, plan->version);
+    }
+    g_autofree char *package = g_strconcat(library, limit, NULL);
+    text_list_add(plan->packages, package);
+}
+
 bool install_plan(const char *version, const char *const *extras, Installation *plan,
                   GError **error)
 {
@@ -85,7 +96,7 @@ bool install_plan(const char *version, const char *const *extras, Installation *
             const int index = suggest_choice("library", names->pdata[i], known_extras, error);
             if (index < 0)
                 return false;
-            text_list_add(plan->packages, known_extras[index]);
+            plan_extra(plan, known_extras[index]);
         }
     }
     return true;

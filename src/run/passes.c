@@ -1,6 +1,7 @@
 #include "run/passes.h"
 
 #include "counters/selection.h"
+#include "run/count_request.h"
 #include "run/interrupt.h"
 #include "run/schedule.h"
 #include "workloads/job_json.h"
@@ -16,6 +17,8 @@ typedef struct {
     Supervisor *supervisor;
     const Observer *observer;
     Progress progress;
+    unsigned lost; /* cases in a row whose counting workers crashed or hung */
+    bool alone;    /* a counting worker has been lost, so each case gets passes of its own */
 } Passes;
 
 static double deadline_s(const Job *job)
@@ -75,23 +78,6 @@ static bool time_side(Passes *passes, Side *side, unsigned round, GError **error
     return true;
 }
 
-static json_t *count_request(const Plan *plan, const Side *side, const Job *job)
-{
-    const Case *timed = result_find(side_result(side), job->id);
-    g_autoptr(json_t) settings = json_copy(job->settings);
-    /* Where a workload searched for its fastest algorithm, that very one is to be counted. */
-    json_t *candidate = json_object_get(timed->details, "candidate");
-    if (candidate)
-        json_object_set(settings, "timed_candidate", candidate);
-    Job counted = *job;
-    counted.settings = settings;
-    json_t *counters = json_array();
-    json_array_extend(counters, json_object_get(settings, "counters"));
-    return json_pack("{s:s, s:o, s:o, s:s, s:o}", "op", "count", "job", job_to_json(&counted),
-                     "counters", counters, "collector", plan->request->collector, "time_s",
-                     json_from_number(case_summarise(timed).time_s));
-}
-
 /* The case keeps its timings, and each counter that it asked for is null for this reason. */
 static bool record_uncounted(const Plan *plan, Side *side, const Job *job, const char *reason,
                              GError **error)
@@ -108,30 +94,52 @@ static bool record_uncounted(const Plan *plan, Side *side, const Job *job, const
     return side_record(side, JOURNAL_COUNTED, part, error);
 }
 
-/* CUPTI keeps state from case to case. A crash may be an earlier case's doing, so a fresh worker
- * gets the case once more. */
-static Case *ask_for_counts(Passes *passes, Side *side, const Job *job, GError **error)
+static bool lost_worker(const Case *part)
 {
-    g_autoptr(json_t) request = count_request(passes->schedule->plan, side, job);
+    return part->status == CASE_CRASHED || part->status == CASE_TIMEOUT;
+}
+
+/* The loss of a worker may be another case's doing: one that shared the passes, or an earlier one,
+ * since CUPTI keeps state. A fresh worker then gets this case once more, alone. */
+static Case *ask_for_counts(Passes *passes, Side *side, unsigned index, GError **error)
+{
+    const Job *job = passes->schedule->plan->suite->jobs->pdata[index];
+    g_autoptr(json_t) request = count_request_new(passes->schedule, side, index, passes->alone);
     const double limit_s = deadline_s(job) + COUNTING_ALLOWANCE_S;
     const bool was_used = passes->supervisor->used;
     Case *part = supervisor_ask(passes->supervisor, side, job, request, limit_s, error);
-    if (!part || part->status != CASE_CRASHED || !was_used ||
-        !supervisor_prepare(passes->supervisor, side, PASS_COUNTING, NULL))
+    if (!part || !lost_worker(part))
+        return part;
+    passes->alone = true;
+    json_t *next = json_object_get(request, "next");
+    const bool is_in_doubt =
+        json_array_size(next) > 0 || (was_used && part->status == CASE_CRASHED);
+    if (!is_in_doubt || !supervisor_prepare(passes->supervisor, side, PASS_COUNTING, NULL))
         return part;
     case_free(part);
+    json_array_clear(next);
     return supervisor_ask(passes->supervisor, side, job, request, limit_s, error);
 }
 
-/* `lost` counts the cases in a row whose workers crashed or hung. */
-static bool count_job(Passes *passes, Side *side, const Job *job, unsigned *lost, GError **error)
+/* Counts of other code than was timed must not stand beside its time. */
+static void check_same_code(const Case *timed, Case *part)
 {
-    g_autoptr(Case) part = ask_for_counts(passes, side, job, error);
+    const char *before = json_get_text(timed->details, "algorithm");
+    const char *after = json_get_text(part->details, "algorithm");
+    if (case_code_differs(timed, part))
+        case_set_status(part, CASE_FAILED, "its machine code changed after it was timed");
+    else if (before && after && strcmp(before, after) != 0)
+        case_set_status(part, CASE_FAILED, "the library chose another algorithm than was timed");
+}
+
+static bool count_job(Passes *passes, Side *side, unsigned index, GError **error)
+{
+    const Job *job = passes->schedule->plan->suite->jobs->pdata[index];
+    g_autoptr(Case) part = ask_for_counts(passes, side, index, error);
     if (!part)
         return false;
-    *lost = part->status == CASE_CRASHED || part->status == CASE_TIMEOUT ? *lost + 1 : 0;
-    if (case_code_differs(result_find(side_result(side), job->id), part))
-        case_set_status(part, CASE_FAILED, "its machine code changed after it was timed");
+    passes->lost = lost_worker(part) ? passes->lost + 1 : 0;
+    check_same_code(result_find(side_result(side), job->id), part);
     if (part->status <= CASE_OK) {
         g_clear_pointer(&part->timer, g_free);
         return side_record(side, JOURNAL_COUNTED, part, error);
@@ -145,7 +153,8 @@ static bool count_side(Passes *passes, Side *side, GError **error)
 {
     const GPtrArray *jobs = passes->schedule->plan->suite->jobs;
     g_autoptr(GError) given_up = NULL;
-    unsigned lost = 0;
+    passes->lost = 0;
+    passes->alone = false;
     begin_pass(passes, side, PASS_COUNTING);
     for (guint i = 0; i < jobs->len; i++) {
         const Job *job = jobs->pdata[i];
@@ -153,8 +162,8 @@ static bool count_side(Passes *passes, Side *side, GError **error)
             continue;
         if (!begin_step(passes, job, error))
             return false;
-        if (!given_up && lost == MOST_LOST_IN_A_ROW)
-            error_set(&given_up, ERROR_FAILED, "%u workers in a row were lost", lost);
+        if (!given_up && passes->lost == MOST_LOST_IN_A_ROW)
+            error_set(&given_up, ERROR_FAILED, "%u workers in a row were lost", passes->lost);
         if (!given_up)
             supervisor_prepare(passes->supervisor, side, PASS_COUNTING, &given_up);
         if (interrupt_signal())
@@ -163,7 +172,7 @@ static bool count_side(Passes *passes, Side *side, GError **error)
             given_up
                 ? side_warn(side, error, "counting was given up: %s", given_up->message) &&
                       record_uncounted(passes->schedule->plan, side, job, given_up->message, error)
-                : count_job(passes, side, job, &lost, error);
+                : count_job(passes, side, i, error);
         if (!recorded)
             return false;
     }

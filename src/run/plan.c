@@ -1,5 +1,6 @@
 #include "run/plan.h"
 
+#include "counters/selection.h"
 #include "suite/digest.h"
 #include "suite/settings.h"
 #include "suite/subset.h"
@@ -76,6 +77,25 @@ static void add_place(const Plan *plan, GError **error)
         g_prefix_error(error, "%s: ", place);
 }
 
+/* In result.csv, the parameter would stand in the counter's place. */
+static bool check_columns(const Plan *plan, const json_t *names, GError **error)
+{
+    g_autoptr(Selection) selection = selection_new(names, "", NULL);
+    for (guint i = 0; selection && i < selection->formulas->len; i++) {
+        const char *name = g_array_index(selection->formulas, Formula, i).name;
+        for (guint j = 0; j < plan->suite->jobs->len; j++) {
+            const Job *job = plan->suite->jobs->pdata[j];
+            if (json_object_get(job->params, name))
+                return error_set(
+                    error, ERROR_INPUT,
+                    "%s: \"%s\" names both a parameter and a counter, and a result has "
+                    "one column for each name; rename one of them",
+                    job->id, name);
+        }
+    }
+    return true;
+}
+
 static bool check_counters(const Plan *plan, GError **error)
 {
     g_autoptr(json_t) names = distinct_names(plan->suite->jobs);
@@ -84,7 +104,7 @@ static bool check_counters(const Plan *plan, GError **error)
     /* Without a CUPTI there is nothing to ask, and nothing will be counted either. */
     g_autoptr(json_t) libraries = toolkit_counter_libraries(NULL);
     if (lookup_check_names(names, libraries, error))
-        return true;
+        return check_columns(plan, names, error);
     add_place(plan, error);
     return false;
 }

@@ -49,9 +49,8 @@ static void count(const Collection *collection, const Trial *trial, const json_t
 static const double warm_window_s = 0.02, sustained_window_s = 1;
 
 /* Returns how many kernels one launch calls. */
-static size_t trace(const Collection *collection, Case *item)
+static size_t trace(const Subject *subject, Case *item)
 {
-    const Subject *subject = &collection->subject;
     g_autoptr(GError) error = NULL;
     if (!trace_launch(subject->device, launch, subject->data, subject->cold, item, &error))
         json_put_text(item->details, "not_traced", error->message);
@@ -77,12 +76,23 @@ static void sample(const Collection *collection, const Trial *trial, double time
 }
 #endif
 
-void counting_measure(Trial *trial, const json_t *request)
+Subject counting_trace(Trial *trial)
 {
+    Subject subject = subject_new(trial->device, launch, trial, trial->job->mode == MODE_COLD);
+#if HAVE_CUDA
+    if (trial->device->kind == DEVICE_CUDA && !trial->one_shot)
+        subject.kernel_calls = trace(&subject, trial->outcome);
+#endif
+    return subject;
+}
+
+void counting_measure(const Task *task, const json_t *request)
+{
+    const Trial *trial = task->trial;
     g_autoptr(Readings) readings = readings_new();
     const char *collector = json_get_text(request, "collector");
-    Collection collection = {
-        .subject = {trial->device, launch, trial, .cold = trial->job->mode == MODE_COLD},
+    const Collection collection = {
+        .subject = task->subject,
         .collector = collector ? collector : "auto",
         .readings = readings,
         .warnings = trial->warnings,
@@ -93,13 +103,9 @@ void counting_measure(Trial *trial, const json_t *request)
                                          "--counters` counts its kernels");
         return;
     }
-    if (trial->device->kind == DEVICE_CPU) {
-        count(&collection, trial, request);
-        return;
-    }
-#if HAVE_CUDA
-    collection.subject.kernel_calls = trace(&collection, trial->outcome);
     count(&collection, trial, request);
-    sample(&collection, trial, json_get_number(request, "time_s"));
+#if HAVE_CUDA
+    if (trial->device->kind == DEVICE_CUDA)
+        sample(&collection, trial, json_get_number(request, "time_s"));
 #endif
 }

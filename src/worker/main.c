@@ -1,14 +1,11 @@
 /* gpubench-worker: answers the supervisor's requests, as worker/protocol.h describes them. */
 #include "base/channel.h"
 #include "device/libraries.h"
-#include "result/case_json.h"
+#include "worker/batch.h"
 #include "worker/counting.h"
 #include "worker/metrics.h"
 #include "worker/protocol.h"
 #include "worker/timing.h"
-#include "worker/watchdog.h"
-#include "workloads/job_json.h"
-#include "workloads/workload.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,7 +14,6 @@
 static const Device *device;
 
 typedef bool (*Handler)(const json_t *request, json_t *reply, GError **error);
-typedef bool (*Measurer)(Trial *trial, const json_t *request, GError **error);
 
 static bool handle_open(const json_t *request, json_t *reply, GError **error)
 {
@@ -33,66 +29,37 @@ static bool handle_open(const json_t *request, json_t *reply, GError **error)
     return true;
 }
 
-static void record_fault(Case *outcome, const GError *fault, json_t *reply)
+static bool check_open(GError **error)
 {
-    const ErrorKind kind = error_kind(fault);
-    CaseStatus status = kind == ERROR_SKIP    ? CASE_SKIPPED
-                        : kind == ERROR_WRONG ? CASE_WRONG
-                                              : CASE_FAILED;
-    /* After a kernel's fault, every later call in the process fails too. */
-    if (!device->wait(NULL)) {
-        status = CASE_CRASHED;
-        json_object_set(reply, "spent", json_true());
-    }
-    case_set_status(outcome, status, fault->message);
-}
-
-static bool handle_job(const json_t *request, Measurer measure, json_t *reply, GError **error)
-{
-    if (!device)
-        return error_set(error, ERROR_INPUT, "no device is open");
-    g_autoptr(Job) job = job_from_json(json_object_get(request, "job"), error);
-    if (!job)
-        return false;
-    g_autoptr(Case) outcome =
-        case_new(job->id, job->workload->name, job_mode_names[job->mode], job->params);
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GError) fault = NULL;
-    if (watchdog_admit(job, device, &fault)) {
-        g_autoptr(Trial) trial = trial_start(job, device, outcome, warnings, &fault);
-        if (trial)
-            measure(trial, request, &fault);
-    }
-    if (fault)
-        record_fault(outcome, fault, reply);
-
-    json_object_set_new(reply, "case", case_to_json(outcome));
-    json_object_set_new(reply, "warnings", json_from_text_array(warnings));
-    return true;
-}
-
-static bool measure_time(Trial *trial, const json_t *request G_GNUC_UNUSED, GError **error)
-{
-    if (!timing_measure(trial, error))
-        return false;
-    case_set_status(trial->outcome, CASE_OK, NULL);
-    return true;
+    return device || error_set(error, ERROR_INPUT, "no device is open");
 }
 
 static bool handle_time(const json_t *request, json_t *reply, GError **error)
 {
-    return handle_job(request, measure_time, reply, error);
-}
-
-static bool measure_counts(Trial *trial, const json_t *request, GError **error)
-{
-    counting_measure(trial, request);
-    return trial->device->wait(error);
+    if (!check_open(error))
+        return false;
+    g_autoptr(Task) task = task_start(json_object_get(request, "job"), device, error);
+    if (!task)
+        return false;
+    if (task->trial && timing_measure(task->trial, &task->fault))
+        case_set_status(task->outcome, CASE_OK, NULL);
+    task_reply(task, reply);
+    return true;
 }
 
 static bool handle_count(const json_t *request, json_t *reply, GError **error)
 {
-    return handle_job(request, measure_counts, reply, error);
+    if (!check_open(error))
+        return false;
+    g_autoptr(Task) task = batch_take(request, device, error);
+    if (!task)
+        return false;
+    if (task->trial) {
+        counting_measure(task, request);
+        device->wait(&task->fault);
+    }
+    task_reply(task, reply);
+    return true;
 }
 
 static const struct {
@@ -147,6 +114,7 @@ int main(void)
         if (!channel_send(&channel, reply))
             break;
     }
+    batch_clear();
     channel_close(&channel);
     return 0;
 }

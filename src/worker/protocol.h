@@ -8,10 +8,11 @@
  * {"op": "time", "job": JOB}
  *     -> {"case": CASE}: its status and, where ok, one round
  * {"op": "count", "job": JOB, "counters": [GROUP | METRIC], "collector": "auto" | "papi" | "cupti",
- *  "time_s": SECONDS}
+ *  "time_s": SECONDS, "next": [JOB]}
  *     -> {"case": CASE}: not_run, with counters, kernels, series and the bottleneck
  *     The names come from names_resolve(), as do those under "series" in the job's settings.
  *     "time_s" is the case's timed result, for formulas and the bottleneck.
+ *     "next" are the jobs of the coming requests, which the worker may set up and count ahead.
  * {"op": "metrics", "libraries": {NAME: PATH}, ...} needs no "open", and takes one of
  *     "check": [METRIC] -> {}, where some chip has each
  *     "chip": NAME | "device": N, "groups": [GROUP], "pattern": TEXT

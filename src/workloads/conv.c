@@ -115,6 +115,7 @@ const Workload workload_conv = {
     .summary = "convolution and its gradients, by cuDNN or by our own tiled kernel",
     .bytes_help = "each of the three tensors once",
     .params = params,
+    .coexists = true,
     .resolve = conv_resolve,
     .work = conv_work,
     .shrink = conv_shrink,

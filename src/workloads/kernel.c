@@ -228,6 +228,7 @@ const Workload workload_kernel = {
     .summary = "your own .cu file, swept over its parameters and checked against a reference",
     .bytes_help = "what the suite's \"bytes\" formula gives",
     .params = params,
+    .coexists = true,
     .free_params = true,
     .check_spec = kernel_check_spec,
     .resolve = kernel_resolve,

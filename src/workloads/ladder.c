@@ -181,6 +181,7 @@ const Workload workload_ladder = {
     .summary = "C = A B by five kernels of our own, from naive to tensor cores, for tuning",
     .bytes_help = MATMUL_BYTES_HELP,
     .params = params,
+    .coexists = true,
     .resolve = ladder_resolve,
     .work = matmul_work,
     .shrink = matmul_shrink,

@@ -54,6 +54,7 @@ struct Workload {
     const Param *params;    /* ends with an empty one */
     bool free_params;       /* parameters outside the table are taken too, as scalars */
     bool host_timed;        /* it has one mode only, which is warm */
+    bool coexists;          /* its trials share no state, so several may be set up at once */
 
     /* Where not NULL, a benchmark must carry an object under the workload's name, and this checks
      * it. Errors are ERROR_INPUT and start with the place inside the object. */

@@ -58,6 +58,14 @@ write_suite() {
     [[ $output == *suite.json*counters*'did you mean "flops"?'* && ! -e out ]]
 }
 
+@test "a parameter with a counter's name is refused, since they would share a column" {
+    echo '{"benchmarks": [{"workload": "command", "params": {"intensity": 4},
+        "command": {"name": "x", "argv": ["echo", "{intensity}"]}}]}' >suite.json
+    run -0 "$GPUBENCH" run suite.json --dry-run --counters flops
+    run -2 "$GPUBENCH" run suite.json --dry-run --counters roofline
+    [[ $output == *'"intensity" names both a parameter and a counter'* ]]
+}
+
 @test "an unknown metric or suffix is refused with the right one" {
     require_cupti
     write_suite '["dram__bytes_raed.sum"]'

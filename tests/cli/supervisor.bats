@@ -109,6 +109,35 @@ setup() {
         "$WORKER_LOG.requests") == '["count",2,5]' ]]
 }
 
+# Each count request as "M:NEXT", where NEXT is the m of the cases that may share its passes.
+batches() {
+    jq -rs 'map(select(.op == "count") | "\(.job.params.m):\(.next | map(.params.m) | join(","))")
+        | join(" ")' "$WORKER_LOG.requests"
+    rm -r out "$WORKER_LOG.requests"
+}
+
+@test "short cases with the same counters may share CUPTI's passes" {
+    echo '{"counters": ["flops"], "benchmarks": [
+        {"workload": "gemm", "params": {"size": [1, 2, 3, 4, 5, 6]}},
+        {"workload": "gemm", "params": {"size": [7, 8]}, "counters": ["memory"]}]}' >suite.json
+    SCRIPT='time:2=wrong time:5=searched' run -1 measure --rounds 1
+    [[ $(batches) == "1:3,4 3:4 4: 5: 6: 7:8 8:" ]]
+    run -0 measure --rounds 1 --collector papi
+    [[ $(batches) == "1: 2: 3: 4: 5: 6: 7: 8:" ]]
+}
+
+@test "a worker lost in shared passes costs no case its counters" {
+    SCRIPT=count:1=once run -0 measure --rounds 1 --counters flops
+    holds out '[.cases[].counters.scripted.value] == [7, 7, 7] and .warnings == []'
+    [[ $(batches) == "1:2,3 1: 2: 3:" ]]
+}
+
+@test "counters of another algorithm than was timed are left out" {
+    SCRIPT='time:2=chose count:2=chose_again' run -0 measure --rounds 1 --counters flops
+    holds out '[.cases[].counters.scripted.value] == [7, null, 7]'
+    holds out '.cases[1].details.counting_fault | test("another algorithm")'
+}
+
 @test "counting is given up after three lost workers in a row" {
     write_suite suite.json '1, 2, 3, 4, 5'
     SCRIPT='count:1=exit count:2=exit count:3=exit' run -0 measure --rounds 1

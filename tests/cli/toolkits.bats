@@ -45,6 +45,13 @@ list() {
     [[ ! -e $XDG_DATA_HOME ]]
 }
 
+@test "install asks for a cuDNN that still takes the GPU" {
+    require_no_gpu
+    put /bin/nvidia-smi '#!/bin/sh' 'echo "Tesla V100-SXM2-16GB, 550.107.02"' && chmod +x tree/bin/nvidia-smi
+    run -3 env -u MAMBA_EXE -u CONDA_EXE "PATH=$PWD/tree/bin" "$GPUBENCH" toolkits install 12.4 --with cudnn,nccl
+    [[ $output == *" 'cudnn<9.11' nccl" ]]
+}
+
 @test "install refuses what is no version" {
     for version in 12 9.2 ../12.1 "12.1 numpy"; do
         run -2 "$GPUBENCH" toolkits install "$version"

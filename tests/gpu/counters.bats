@@ -43,6 +43,28 @@ measure_benchmarks() {
     done
 }
 
+@test "cases that share passes each get their own exact count, in any mode" {
+    cp "$ROOT/tests/data/counters/fma.cu" .
+    jq '.benchmarks |= [.[0] | .params.STEPS = [range(1; 19)] | .mode = ("cold", "warm")]' \
+        "$ROOT/tests/data/counters/unequal.json" >suite.json
+    measure suite.json --collector cupti
+    jq -e --arg m "$FFMA" 'length == 36 and all(.counters[$m].value == .flops / 2)' cases.json
+}
+
+@test "launches of several kernels count the same in shared passes as alone" {
+    local counters=(--collector cupti --counters sm__warps_launched.sum)
+    local warps='map({case, warps: [.kernels[].counters["sm__warps_launched.sum"].value]})'
+    measure_benchmarks '{"workload": "gemm", "mode": "warm", "params": {"m": 64, "n": 64, "k": [65536, 64]}},
+        {"workload": "gemm", "params": {"m": 128, "n": 64, "k": 65536}}' "${counters[@]}"
+    jq "$warps" cases.json >shared.json
+    jq -e 'any(.warps | length > 1) and all(.warps | add > 0)' shared.json
+    for i in 1 2 3; do
+        measure suite.json --shard "$i/3" "${counters[@]}"
+        jq "$warps" cases.json >>alone.json
+    done
+    jq -s add alone.json | diff shared.json -
+}
+
 @test "a case with no dtype has every type of arithmetic counted" {
     measure "$ROOT/tests/data/counters/unequal.json" --counters flops --filter '*STEPS=1000*'
     jq -e '.[0] | .counters.counted_flops.value == .flops and .counters.tensor_flops.value == 0' \

@@ -60,6 +60,8 @@ act() {
     compiled) reply_case '"status": "ok", "details": {"cubin_sha256": "a"}, "rounds": [{"median_s": 1}]' ;;
     edited) reply_case '"status": "ok", "details": {"cubin_sha256": "'$$'"}, "rounds": [{"median_s": 1}]' ;;
     recompiled) reply_case '"status": "not_run", "details": {"cubin_sha256": "b"}, "counters": {"scripted": {"value": 7}}' ;;
+    chose) reply_case '"status": "ok", "details": {"algorithm": "a"}, "rounds": [{"median_s": 1}]' ;;
+    chose_again) reply_case '"status": "not_run", "details": {"algorithm": "b"}, "counters": {"scripted": {"value": 7}}' ;;
     warn) reply_time ', "warnings": ["scripted warning"]' ;;
     foreign) reply_time ', "libraries": {"cudart": {"path": "/elsewhere/libcudart.so.12"}}' ;;
     *) behave ;;
