@@ -151,11 +151,19 @@ def compare_values(gpubench: str, worker: str, suite: Path) -> None:
 
 
 def compare_speed(gpubench: str, worker: str, suite: Path) -> None:
-    ours_s = {rounds: run_gpubench(gpubench, suite, "cupti", METRICS, rounds) for rounds in (1, 3)}
+    # Nsight Compute takes one time for each kernel. A few samples are the nearest thing to that.
+    brief = suite.with_name("brief.json")
+    brief.write_text(json.dumps(json.loads(suite.read_text()) | {"max_time_s": 0.005}))
+    run_gpubench(gpubench, brief, "cupti", METRICS)  # brings the libraries in from the disk
+    ours_s = {
+        "a few timed launches": run_gpubench(gpubench, brief, "cupti", METRICS),
+        "one round of timing": run_gpubench(gpubench, suite, "cupti", METRICS),
+        "three rounds of timing": run_gpubench(gpubench, suite, "cupti", METRICS, rounds=3),
+    }
     ncu_s, kernels = run_ncu(worker, suite.parent / "cupti")
     print(f"Nsight Compute, {len(kernels)} kernels: {ncu_s:.2f} s")
-    for rounds, wall_s in ours_s.items():
-        print(f"gpubench run --rounds {rounds}: {wall_s:.2f} s ({wall_s / ncu_s:.2f} of that)")
+    for timing, wall_s in ours_s.items():
+        print(f"gpubench run, with {timing}: {wall_s:.2f} s ({wall_s / ncu_s:.2f} of that)")
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Sets conv and pinned copies beside PyTorch's, and triad beside the device-to-device copy.
 
-PyTorch is timed as gpubench's cold mode is: L2 is flushed by reading, a spinning kernel holds
+PyTorch is timed as gpubench's cold mode is: L2 is flushed by writing, a spinning kernel holds
 the stream while the events and the work are queued, and the median counts. Inputs on both sides
 are uniform in [-1, 1]. The exit status is 1 where a ratio misses its target.
 """
@@ -58,7 +58,7 @@ def time_cold(work: Callable[[], object], samples: int) -> float:
     for _ in range(3):
         work()
     for _ in range(samples):
-        zeros.sum()
+        zeros.zero_()
         torch.cuda._sleep(HOLD_CYCLES)
         start.record()
         work()

@@ -4,7 +4,7 @@
 #include "counters/stack.h"
 #include "device/cuda/driver.h"
 
-enum { FEWEST_RANGES = 16, MOST_SHARED_RANGES = 128 };
+enum { FEWEST_RANGES = 16, MOST_SHARED_RANGES = 160 };
 
 /* Taking the counters costs far more than a pass, so they are kept from case to case. */
 static RangeProfiler profiler;
@@ -31,36 +31,33 @@ static bool prepare(const Host *host, size_t room, GError **error)
            stack_fail(&fault, error);
 }
 
-/* Each kernel is a range. Preparing is one kernel that flushes, or one more launch. */
-static size_t preparing_ranges(const Subject *subject)
+/* Each kernel is a range, and so is the flush. */
+static size_t shared_ranges(const Subject *subject)
 {
-    return subject->cold ? 1 : subject->kernel_calls;
+    return 2 * subject->kernel_calls + 1;
 }
 
-static size_t count_ranges(const GPtrArray *subjects)
-{
-    size_t ranges = 0;
-    for (guint i = 0; i < subjects->len; i++) {
-        const Subject *subject = subjects->pdata[i];
-        ranges += preparing_ranges(subject) + subject->kernel_calls;
-    }
-    return ranges;
-}
-
+/* A timed launch finds its code in the instruction cache, which the flush leaves alone. Other
+ * subjects evict it, and a small GEMM then takes up to 9% more time and DRAM reads. So in shared
+ * passes a subject is launched once before its flush. */
 static bool run_each(const GPtrArray *subjects, GError **error)
 {
-    for (guint i = 0; i < subjects->len; i++)
-        if (!subject_prepare(subjects->pdata[i], error) || !subject_run(subjects->pdata[i], error))
+    for (guint i = 0; i < subjects->len; i++) {
+        const Subject *subject = subjects->pdata[i];
+        if ((subjects->len > 1 && !subject_run(subject, error)) ||
+            !subject_prepare(subject, error) || !subject_run(subject, error))
             return false;
+    }
     return true;
 }
 
 /* We replay the launch ourselves, since CUPTI's kernel replay runs each pass on the cache that the
  * last one left. Starting a pass dirties the cache too, so a subject is prepared inside the pass,
  * in ranges of its own. */
-static bool run_passes(const GPtrArray *subjects, const Host *host, size_t *ranges, GError **error)
+static bool run_passes(const GPtrArray *subjects, const Host *host, size_t room, size_t *ranges,
+                       GError **error)
 {
-    if (!prepare(host, MAX(FEWEST_RANGES, count_ranges(subjects)), error))
+    if (!prepare(host, MAX(FEWEST_RANGES, room), error))
         return false;
     CuptiError fault;
     bool finished = false;
@@ -99,42 +96,48 @@ static bool take_alone(const Subject *subject, const Host *host, GError **error)
     g_autoptr(GPtrArray) subjects = g_ptr_array_new();
     g_ptr_array_add(subjects, (Subject *)subject);
     size_t ranges = 0;
-    if (!run_passes(subjects, host, &ranges, error)) {
+    if (!run_passes(subjects, host, 2 * subject->kernel_calls, &ranges, error)) {
         replay_release();
         return false;
     }
+    /* Preparing is one kernel that flushes, or one more launch. */
     const size_t first = subject->cold ? 1 : ranges / 2;
     if (ranges <= first)
         return error_set(error, ERROR_SKIP, "CUPTI counts kernels, and saw none in this launch");
     return keep_table(subject, host, first, ranges - first, error);
 }
 
-/* The subject and those after it, as far as each has traced kernels and there is room. */
-static GPtrArray *list_sharers(const Subject *subject)
-{
-    GPtrArray *subjects = g_ptr_array_new();
-    for (size_t ranges = 0; subject && subject->kernel_calls > 0; subject = subject->next) {
-        ranges += preparing_ranges(subject) + subject->kernel_calls;
-        if (ranges > MOST_SHARED_RANGES)
-            break;
-        g_ptr_array_add(subjects, (Subject *)subject);
-    }
-    return subjects;
-}
-
-/* Only their order tells whose the ranges are, so there must be just as many as were traced. */
-static bool take_together(const GPtrArray *subjects, const Host *host)
+/* The subject and those after it, as far as each is cold, has traced kernels, and finds room.
+ * A warm one would write the others' lines back to DRAM. Returns how many ranges they take. */
+static size_t list_sharers(const Subject *subject, GPtrArray *subjects)
 {
     size_t ranges = 0;
-    if (!run_passes(subjects, host, &ranges, NULL) || ranges != count_ranges(subjects))
+    for (; subject && subject->cold && subject->kernel_calls > 0; subject = subject->next) {
+        if (ranges + shared_ranges(subject) > MOST_SHARED_RANGES)
+            break;
+        ranges += shared_ranges(subject);
+        g_ptr_array_add(subjects, (Subject *)subject);
+    }
+    return ranges;
+}
+
+/* Only their order tells whose the ranges are, so there must be just as many as were traced.
+ * False where sharing was tried, and failed. */
+static bool take_together(const Subject *first, const Host *host)
+{
+    g_autoptr(GPtrArray) subjects = g_ptr_array_new();
+    const size_t expected = list_sharers(first, subjects);
+    if (subjects->len < 2)
+        return true;
+    size_t ranges = 0;
+    if (!run_passes(subjects, host, expected, &ranges, NULL) || ranges != expected)
         return false;
-    size_t first = 0;
+    size_t end = 0;
     for (guint i = 0; i < subjects->len; i++) {
         const Subject *subject = subjects->pdata[i];
-        first += preparing_ranges(subject);
-        if (!keep_table(subject, host, first, subject->kernel_calls, NULL))
+        end += shared_ranges(subject);
+        if (!keep_table(subject, host, end - subject->kernel_calls, subject->kernel_calls, NULL))
             return false;
-        first += subject->kernel_calls;
     }
     return true;
 }
@@ -142,11 +145,10 @@ static bool take_together(const GPtrArray *subjects, const Host *host)
 const GArray *replay_take(const Subject *subject, const Host *host, GError **error)
 {
     static bool sharing_failed;
-    if (!g_hash_table_contains(subject->taken, host) && !sharing_failed) {
-        g_autoptr(GPtrArray) sharers = list_sharers(subject);
-        sharing_failed = sharers->len > 1 && !take_together(sharers, host);
-        if (sharing_failed)
-            replay_release();
+    if (!g_hash_table_contains(subject->taken, host) && !sharing_failed &&
+        !take_together(subject, host)) {
+        sharing_failed = true;
+        replay_release();
     }
     if (!g_hash_table_contains(subject->taken, host) && !take_alone(subject, host, error))
         return NULL;

@@ -31,7 +31,8 @@ static json_t *job_as_timed(const Side *side, const Job *job)
 
 static bool can_share(const Side *side, const Job *job)
 {
-    return job->workload->coexists && json_array_size(counters_of(job)) > 0 &&
+    return job->workload->coexists && job->mode == MODE_COLD &&
+           json_array_size(counters_of(job)) > 0 &&
            case_summarise(timed_case(side, job)).time_s <= longest_batched_s;
 }
 

@@ -116,14 +116,15 @@ batches() {
     rm -r out "$WORKER_LOG.requests"
 }
 
-@test "short cases with the same counters may share CUPTI's passes" {
+@test "short cold cases with the same counters may share CUPTI's passes" {
     echo '{"counters": ["flops"], "benchmarks": [
         {"workload": "gemm", "params": {"size": [1, 2, 3, 4, 5, 6]}},
-        {"workload": "gemm", "params": {"size": [7, 8]}, "counters": ["memory"]}]}' >suite.json
+        {"workload": "gemm", "params": {"size": [7, 8]}, "counters": ["memory"]},
+        {"workload": "gemm", "mode": "warm", "params": {"size": [9, 10]}, "counters": ["memory"]}]}' >suite.json
     SCRIPT='time:2=wrong time:5=searched' run -1 measure --rounds 1
-    [[ $(batches) == "1:3,4 3:4 4: 5: 6: 7:8 8:" ]]
+    [[ $(batches) == "1:3,4 3:4 4: 5: 6: 7:8 8: 9: 10:" ]]
     run -0 measure --rounds 1 --collector papi
-    [[ $(batches) == "1: 2: 3: 4: 5: 6: 7: 8:" ]]
+    [[ $(batches) == "1: 2: 3: 4: 5: 6: 7: 8: 9: 10:" ]]
 }
 
 @test "a worker lost in shared passes costs no case its counters" {

@@ -43,26 +43,27 @@ measure_benchmarks() {
     done
 }
 
-@test "cases that share passes each get their own exact count, in any mode" {
+@test "cases that share passes each get their own exact count" {
     cp "$ROOT/tests/data/counters/fma.cu" .
-    jq '.benchmarks |= [.[0] | .params.STEPS = [range(1; 19)] | .mode = ("cold", "warm")]' \
-        "$ROOT/tests/data/counters/unequal.json" >suite.json
+    jq '.benchmarks[0].params.STEPS = [range(1; 37)]' "$ROOT/tests/data/counters/unequal.json" >suite.json
     measure suite.json --collector cupti
     jq -e --arg m "$FFMA" 'length == 36 and all(.counters[$m].value == .flops / 2)' cases.json
 }
 
-@test "launches of several kernels count the same in shared passes as alone" {
-    local counters=(--collector cupti --counters sm__warps_launched.sum)
-    local warps='map({case, warps: [.kernels[].counters["sm__warps_launched.sum"].value]})'
-    measure_benchmarks '{"workload": "gemm", "mode": "warm", "params": {"m": 64, "n": 64, "k": [65536, 64]}},
-        {"workload": "gemm", "params": {"m": 128, "n": 64, "k": 65536}}' "${counters[@]}"
-    jq "$warps" cases.json >shared.json
-    jq -e 'any(.warps | length > 1) and all(.warps | add > 0)' shared.json
+@test "a launch counts the same in shared passes as alone, be it small or of several kernels" {
+    local counters=(--collector cupti --counters "sm__warps_launched.sum,memory")
+    measure_benchmarks '{"workload": "gemm", "params": {"m": 64, "n": 64, "k": 65536}},
+        {"workload": "gemm", "params": {"size": 256, "dtype": ["fp32", "bf16"]}}' "${counters[@]}"
+    mv cases.json shared.json
     for i in 1 2 3; do
         measure suite.json --shard "$i/3" "${counters[@]}"
-        jq "$warps" cases.json >>alone.json
+        cat cases.json >>alone.json
     done
-    jq -s add alone.json | diff shared.json -
+    jq -se 'def warps: [.kernels[].counters["sm__warps_launched.sum"].value];
+        def bytes: .counters.dram_read_bytes.value;
+        [.[0], (.[1:] | add)] | transpose | any(.[0] | warps | length > 1) and
+        all((.[0] | warps) == (.[1] | warps) and ((.[0] | bytes) / (.[1] | bytes) - 1 | fabs) < 0.03)' \
+        shared.json alone.json
 }
 
 @test "a case with no dtype has every type of arithmetic counted" {
