@@ -5,6 +5,7 @@
 #include "device/cuda/driver.h"
 
 enum { FEWEST_RANGES = 16, MOST_SHARED_RANGES = 160 };
+static const double longest_primed_s = 0.01;
 
 /* Taking the counters costs far more than a pass, so they are kept from case to case. */
 static RangeProfiler profiler;
@@ -31,20 +32,25 @@ static bool prepare(const Host *host, size_t room, GError **error)
            stack_fail(&fault, error);
 }
 
+/* A timed launch finds its code in the instruction cache, which the flush leaves alone. The
+ * profiler's start and other subjects evict it, and a small GEMM then takes 9% more time and DRAM
+ * reads. So a brief cold launch runs once before its flush. */
+static bool is_primed(const Subject *subject)
+{
+    return subject->cold && subject->kernel_calls > 0 && subject->kernels_s < longest_primed_s;
+}
+
 /* Each kernel is a range, and so is the flush. */
-static size_t shared_ranges(const Subject *subject)
+static size_t most_ranges(const Subject *subject)
 {
     return 2 * subject->kernel_calls + 1;
 }
 
-/* A timed launch finds its code in the instruction cache, which the flush leaves alone. Other
- * subjects evict it, and a small GEMM then takes up to 9% more time and DRAM reads. So in shared
- * passes a subject is launched once before its flush. */
 static bool run_each(const GPtrArray *subjects, GError **error)
 {
     for (guint i = 0; i < subjects->len; i++) {
         const Subject *subject = subjects->pdata[i];
-        if ((subjects->len > 1 && !subject_run(subject, error)) ||
+        if ((is_primed(subject) && !subject_run(subject, error)) ||
             !subject_prepare(subject, error) || !subject_run(subject, error))
             return false;
     }
@@ -96,26 +102,26 @@ static bool take_alone(const Subject *subject, const Host *host, GError **error)
     g_autoptr(GPtrArray) subjects = g_ptr_array_new();
     g_ptr_array_add(subjects, (Subject *)subject);
     size_t ranges = 0;
-    if (!run_passes(subjects, host, 2 * subject->kernel_calls, &ranges, error)) {
+    if (!run_passes(subjects, host, most_ranges(subject), &ranges, error)) {
         replay_release();
         return false;
     }
-    /* Preparing is one kernel that flushes, or one more launch. */
-    const size_t first = subject->cold ? 1 : ranges / 2;
+    /* Before the counted launch come the flush, another launch, or both. */
+    const size_t first = subject->cold && !is_primed(subject) ? 1 : (ranges + subject->cold) / 2;
     if (ranges <= first)
         return error_set(error, ERROR_SKIP, "CUPTI counts kernels, and saw none in this launch");
     return keep_table(subject, host, first, ranges - first, error);
 }
 
-/* The subject and those after it, as far as each is cold, has traced kernels, and finds room.
- * A warm one would write the others' lines back to DRAM. Returns how many ranges they take. */
+/* The subject and those after it, as far as each is primed and finds room. A warm one would write
+ * the others' lines back to DRAM. Returns how many ranges they take. */
 static size_t list_sharers(const Subject *subject, GPtrArray *subjects)
 {
     size_t ranges = 0;
-    for (; subject && subject->cold && subject->kernel_calls > 0; subject = subject->next) {
-        if (ranges + shared_ranges(subject) > MOST_SHARED_RANGES)
+    for (; subject && is_primed(subject); subject = subject->next) {
+        if (ranges + most_ranges(subject) > MOST_SHARED_RANGES)
             break;
-        ranges += shared_ranges(subject);
+        ranges += most_ranges(subject);
         g_ptr_array_add(subjects, (Subject *)subject);
     }
     return ranges;
@@ -135,7 +141,7 @@ static bool take_together(const Subject *first, const Host *host)
     size_t end = 0;
     for (guint i = 0; i < subjects->len; i++) {
         const Subject *subject = subjects->pdata[i];
-        end += shared_ranges(subject);
+        end += most_ranges(subject);
         if (!keep_table(subject, host, end - subject->kernel_calls, subject->kernel_calls, NULL))
             return false;
     }

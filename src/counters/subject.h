@@ -9,6 +9,7 @@ typedef struct Subject {
     void *data;
     bool cold;           /* each counted launch starts from an empty cache */
     size_t kernel_calls; /* in one launch, as traced */
+    double kernels_s;    /* their time */
 
     /* The subject that is to be counted next, or NULL. A collector may take it through this one's
      * passes, and keep what it read in its `taken`: GArrays, by keys of the collector's choice. */

@@ -48,17 +48,20 @@ static void count(const Collection *collection, const Trial *trial, const json_t
 /* How long back-to-back launches are sampled for. */
 static const double warm_window_s = 0.02, sustained_window_s = 1;
 
-/* Returns how many kernels one launch calls. */
-static size_t trace(const Subject *subject, Case *item)
+static void trace(Subject *subject, Case *item)
 {
     g_autoptr(GError) error = NULL;
     if (!trace_launch(subject->device, launch, subject->data, subject->cold, item, &error))
         json_put_text(item->details, "not_traced", error->message);
     double calls = 0;
-    for (guint i = 0; i < item->kernels->len; i++)
-        if (!isnan(g_array_index(item->kernels, Kernel, i).grid[0]))
-            calls += g_array_index(item->kernels, Kernel, i).calls;
-    return (size_t)ceil(calls);
+    for (guint i = 0; i < item->kernels->len; i++) {
+        const Kernel *kernel = &g_array_index(item->kernels, Kernel, i);
+        if (isnan(kernel->grid[0]))
+            continue;
+        calls += kernel->calls;
+        subject->kernels_s += kernel->calls * kernel->time_s;
+    }
+    subject->kernel_calls = (size_t)ceil(calls);
 }
 
 static void sample(const Collection *collection, const Trial *trial, double time_s)
@@ -81,7 +84,7 @@ Subject counting_trace(Trial *trial)
     Subject subject = subject_new(trial->device, launch, trial, trial->job->mode == MODE_COLD);
 #if HAVE_CUDA
     if (trial->device->kind == DEVICE_CUDA && !trial->one_shot)
-        subject.kernel_calls = trace(&subject, trial->outcome);
+        trace(&subject, trial->outcome);
 #endif
     return subject;
 }
