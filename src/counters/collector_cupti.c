@@ -99,13 +99,14 @@ static bool count(const Subject *subject, const GPtrArray *metrics, Readings *re
         return error_set(error, ERROR_SKIP, "a launch runs more than %d kernels",
                          MOST_KERNEL_CALLS);
     const Schedule *schedule = find_schedule(metrics, error);
-    const GArray *table = schedule ? replay_take(subject, &schedule->host, error) : NULL;
+    const ReplayTable *table = schedule ? replay_take(subject, &schedule->host, error) : NULL;
     if (!table)
         return false;
     const size_t width = schedule->metrics->len;
     for (size_t column = 0; column < width; column++)
-        record(schedule->metrics->pdata[column], (const double *)table->data, column, width,
-               table->len / width, readings);
+        record(schedule->metrics->pdata[column], table->values, column, width, table->rows,
+               readings);
+    readings_set(readings, readings_sharers, (double)table->sharers, NULL);
     return true;
 }
 

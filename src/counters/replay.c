@@ -5,7 +5,6 @@
 #include "device/cuda/driver.h"
 
 enum { FEWEST_RANGES = 16, MOST_SHARED_RANGES = 160 };
-static const double longest_primed_s = 0.01;
 
 /* Taking the counters costs far more than a pass, so they are kept from case to case. */
 static RangeProfiler profiler;
@@ -32,14 +31,6 @@ static bool prepare(const Host *host, size_t room, GError **error)
            stack_fail(&fault, error);
 }
 
-/* A timed launch finds its code in the instruction cache, which the flush leaves alone. The
- * profiler's start and other subjects evict it, and a small GEMM then takes 9% more time and DRAM
- * reads. So a brief cold launch runs once before its flush. */
-static bool is_primed(const Subject *subject)
-{
-    return subject->cold && subject->kernel_calls > 0 && subject->kernels_s < longest_primed_s;
-}
-
 /* Each kernel is a range, and so is the flush. */
 static size_t most_ranges(const Subject *subject)
 {
@@ -48,12 +39,9 @@ static size_t most_ranges(const Subject *subject)
 
 static bool run_each(const GPtrArray *subjects, GError **error)
 {
-    for (guint i = 0; i < subjects->len; i++) {
-        const Subject *subject = subjects->pdata[i];
-        if ((is_primed(subject) && !subject_run(subject, error)) ||
-            !subject_prepare(subject, error) || !subject_run(subject, error))
+    for (guint i = 0; i < subjects->len; i++)
+        if (!subject_prepare(subjects->pdata[i], error) || !subject_run(subjects->pdata[i], error))
             return false;
-    }
     return true;
 }
 
@@ -80,17 +68,16 @@ static bool run_passes(const GPtrArray *subjects, const Host *host, size_t room,
     return range_decode(&profiler, ranges, &fault) || stack_fail(&fault, error);
 }
 
-/* Leaves a table with the subject: a row of the host's metrics for each of these ranges. */
+/* Leaves the subject a table of these ranges. */
 static bool keep_table(const Subject *subject, const Host *host, size_t first, size_t rows,
-                       GError **error)
+                       size_t sharers, GError **error)
 {
     const size_t width = host->metric_count;
-    g_autoptr(GArray) table = g_array_new(FALSE, FALSE, sizeof(double));
-    g_array_set_size(table, (guint)(rows * width));
+    g_autofree ReplayTable *table = g_malloc(sizeof *table + rows * width * sizeof(double));
+    *table = (ReplayTable){.sharers = sharers, .rows = rows};
     CuptiError fault;
     for (size_t row = 0; row < rows; row++)
-        if (!range_values(&profiler, first + row, &g_array_index(table, double, row *width),
-                          &fault))
+        if (!range_values(&profiler, first + row, table->values + row * width, &fault))
             return stack_fail(&fault, error);
     g_hash_table_insert(subject->taken, (Host *)host, g_steal_pointer(&table));
     return true;
@@ -107,10 +94,11 @@ static bool take_alone(const Subject *subject, const Host *host, GError **error)
         return false;
     }
     /* Before the counted launch come the flush, another launch, or both. */
-    const size_t first = subject->cold && !is_primed(subject) ? 1 : (ranges + subject->cold) / 2;
+    const size_t first =
+        subject->cold && !subject_is_primed(subject) ? 1 : (ranges + subject->cold) / 2;
     if (ranges <= first)
         return error_set(error, ERROR_SKIP, "CUPTI counts kernels, and saw none in this launch");
-    return keep_table(subject, host, first, ranges - first, error);
+    return keep_table(subject, host, first, ranges - first, 1, error);
 }
 
 /* The subject and those after it, as far as each is primed and finds room. A warm one would write
@@ -118,7 +106,7 @@ static bool take_alone(const Subject *subject, const Host *host, GError **error)
 static size_t list_sharers(const Subject *subject, GPtrArray *subjects)
 {
     size_t ranges = 0;
-    for (; subject && is_primed(subject); subject = subject->next) {
+    for (; subject && subject_is_primed(subject); subject = subject->next) {
         if (ranges + most_ranges(subject) > MOST_SHARED_RANGES)
             break;
         ranges += most_ranges(subject);
@@ -142,13 +130,14 @@ static bool take_together(const Subject *first, const Host *host)
     for (guint i = 0; i < subjects->len; i++) {
         const Subject *subject = subjects->pdata[i];
         end += most_ranges(subject);
-        if (!keep_table(subject, host, end - subject->kernel_calls, subject->kernel_calls, NULL))
+        if (!keep_table(subject, host, end - subject->kernel_calls, subject->kernel_calls,
+                        subjects->len, NULL))
             return false;
     }
     return true;
 }
 
-const GArray *replay_take(const Subject *subject, const Host *host, GError **error)
+const ReplayTable *replay_take(const Subject *subject, const Host *host, GError **error)
 {
     static bool sharing_failed;
     if (!g_hash_table_contains(subject->taken, host) && !sharing_failed &&

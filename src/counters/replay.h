@@ -4,10 +4,15 @@
 #include "counters/cupti/host.h"
 #include "counters/subject.h"
 
-/* A table of doubles, which the subject owns: for each kernel of its launch, a row of the host's
- * metrics. The subjects after it share the passes where they can, and then need none of their own.
- * `host` must last as long as they do. */
-const GArray *replay_take(const Subject *subject, const Host *host, GError **error);
+typedef struct {
+    size_t sharers;  /* how many subjects went through its passes */
+    size_t rows;     /* one for each kernel of the launch */
+    double values[]; /* in each row, the host's metrics */
+} ReplayTable;
+
+/* The subject owns the table. The subjects after it share the passes where they can, and then need
+ * none of their own. `host` must last as long as they do. */
+const ReplayTable *replay_take(const Subject *subject, const Host *host, GError **error);
 
 /* Lets go of the GPU's counters. */
 void replay_release(void);

@@ -100,6 +100,9 @@ void tally_case(const Collection *collection, const Selection *selection, Case *
     selection_evaluate(selection, collection->readings);
     selection_report(selection, collection->readings, item);
     report_kernels(collection, selection, item);
+    const double sharers = readings_value(collection->readings, readings_sharers);
+    if (sharers > 1)
+        json_put_number(item->details, "cases_in_passes", sharers);
     if (limits) {
         selection_evaluate(limits, collection->readings);
         bottleneck_note_gpu(collection->readings,

@@ -18,7 +18,7 @@ typedef struct {
     const Observer *observer;
     Progress progress;
     unsigned lost; /* cases in a row whose counting workers crashed or hung */
-    bool alone;    /* a counting worker has been lost, so each case gets passes of its own */
+    bool alone;    /* a worker was lost in shared passes, so no more are tried */
 } Passes;
 
 static double deadline_s(const Job *job)
@@ -110,13 +110,19 @@ static Case *ask_for_counts(Passes *passes, Side *side, unsigned index, GError *
     Case *part = supervisor_ask(passes->supervisor, side, job, request, limit_s, error);
     if (!part || !lost_worker(part))
         return part;
-    passes->alone = true;
     json_t *next = json_object_get(request, "next");
-    const bool is_in_doubt =
-        json_array_size(next) > 0 || (was_used && part->status == CASE_CRASHED);
-    if (!is_in_doubt || !supervisor_prepare(passes->supervisor, side, PASS_COUNTING, NULL))
+    const bool shared = json_array_size(next) > 0;
+    passes->alone |= shared;
+    if (!shared && !(was_used && part->status == CASE_CRASHED))
+        return part;
+    const bool ready = supervisor_prepare(passes->supervisor, side, PASS_COUNTING, NULL);
+    if (!ready && !interrupt_signal())
         return part;
     case_free(part);
+    if (!ready) {
+        error_set(error, ERROR_FAILED, "interrupted");
+        return NULL;
+    }
     json_array_clear(next);
     return supervisor_ask(passes->supervisor, side, job, request, limit_s, error);
 }

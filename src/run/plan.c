@@ -77,22 +77,29 @@ static void add_place(const Plan *plan, GError **error)
         g_prefix_error(error, "%s: ", place);
 }
 
-/* In result.csv, the parameter would stand in the counter's place. */
+static bool check_column(const Plan *plan, const char *counter, GError **error)
+{
+    for (guint i = 0; i < plan->suite->jobs->len; i++) {
+        const Job *job = plan->suite->jobs->pdata[i];
+        if (json_object_get(job->params, counter))
+            return error_set(error, ERROR_INPUT,
+                             "%s: \"%s\" names both a parameter and a counter, and a result has "
+                             "one column for each name; rename one of them",
+                             job->id, counter);
+    }
+    return true;
+}
+
+/* In result.csv, a parameter would stand in the place of a counter of its name. */
 static bool check_columns(const Plan *plan, const json_t *names, GError **error)
 {
-    g_autoptr(Selection) selection = selection_new(names, "", NULL);
-    for (guint i = 0; selection && i < selection->formulas->len; i++) {
-        const char *name = g_array_index(selection->formulas, Formula, i).name;
-        for (guint j = 0; j < plan->suite->jobs->len; j++) {
-            const Job *job = plan->suite->jobs->pdata[j];
-            if (json_object_get(job->params, name))
-                return error_set(
-                    error, ERROR_INPUT,
-                    "%s: \"%s\" names both a parameter and a counter, and a result has "
-                    "one column for each name; rename one of them",
-                    job->id, name);
-        }
-    }
+    g_autoptr(Selection) selection = selection_new(names, plan_is_for_cpu(plan) ? "cpu" : "", NULL);
+    for (guint i = 0; selection && i < selection->formulas->len; i++)
+        if (!check_column(plan, g_array_index(selection->formulas, Formula, i).name, error))
+            return false;
+    for (guint i = 0; selection && i < selection->metrics->len; i++)
+        if (!check_column(plan, selection->metrics->pdata[i], error))
+            return false;
     return true;
 }
 

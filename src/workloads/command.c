@@ -96,24 +96,38 @@ static bool fail(const char *what, ProcessOutcome *outcome, GError **error)
                      skipped ? "..." : "", g_utf8_offset_to_pointer(text, skipped));
 }
 
-/* As where ([0-9.]+) takes the 1.5 of 1.5e-05, or the 234.5 of 1,234.5. A comma with a fraction
- * before it, or without three digits after it, parts the fields of a line of CSV. */
-static bool is_part_of_a_number(const GMatchInfo *match)
+/* The text around the pattern's group, with \1 at its ends; where `only_outer`, only at those that
+ * also end the whole match. */
+static char *mark_ends(const GMatchInfo *match, bool only_outer)
 {
-    int start = 0;
-    int end = 0;
+    int start = 0, end = 0, outer_start = 0, outer_end = 0;
     g_match_info_fetch_pos(match, 1, &start, &end);
+    g_match_info_fetch_pos(match, only_outer ? 0 : 1, &outer_start, &outer_end);
     const char *text = g_match_info_get_string(match);
     const int first = MAX(start - 32, 0);
-    g_autofree char *marked = g_strdup_printf("%.*s\1%.*s\1%.8s", start - first, text + first,
-                                              end - start, text + start, text + end);
+    return g_strdup_printf("%.*s%s%.*s%s%.8s", start - first, text + first,
+                           start == outer_start ? "\1" : "", end - start, text + start,
+                           end == outer_end ? "\1" : "", text + end);
+}
+
+static bool is_part_of_a_number(const GMatchInfo *match)
+{
     static GRegex *cut;
-    if (!cut)
+    static GRegex *stops_short;
+    if (!cut) {
+        /* As where ([0-9.]+) takes the 1.5 of 1.5e-05, or the 234.5 of 1,234.5. */
         cut = g_regex_new(
             "\\d(\\x01\\.?|\\.\\x01)\\d|\\d\\x01[eE][-+]?\\d|\\d[eE]([-+]?\\x01|\\x01[-+])\\d|"
             "(?<![\\d.])\\d{1,3}(\\x01,|,\\x01)\\d{3}(?!\\d)",
             G_REGEX_RAW, 0, NULL);
-    return g_regex_match(cut, marked, 0, NULL);
+        /* 1:02.5, 1m2.5s and 12,5 may also be two fields. A pattern says so by spanning the gap. */
+        stops_short = g_regex_new("\\d([:hm]\\x01|\\x01[:hm])\\d|"
+                                  "(?<![\\d.])\\d+(,\\x01|\\x01,)\\d+(?!\\.?\\d)",
+                                  G_REGEX_RAW, 0, NULL);
+    }
+    g_autofree char *group = mark_ends(match, false);
+    g_autofree char *outer = mark_ends(match, true);
+    return g_regex_match(cut, group, 0, NULL) || g_regex_match(stops_short, outer, 0, NULL);
 }
 
 static bool add_printed_times(const CommandPlan *plan, const char *text, GArray *times_s,

@@ -165,6 +165,15 @@ static bool run_reference(Trial *trial, GError **error)
     return true;
 }
 
+static bool is_own_reference(const KernelPlan *plan)
+{
+    const KernelLaunch *a = &plan->tested;
+    const KernelLaunch *b = &plan->reference;
+    return g_strcmp0(a->entry, b->entry) == 0 && strcmp(a->path, b->path) == 0 &&
+           memcmp(a->grid, b->grid, sizeof a->grid) == 0 &&
+           memcmp(a->block, b->block, sizeof a->block) == 0;
+}
+
 static bool kernel_setup(Trial *trial, GError **error)
 {
     State *state = trial->state;
@@ -179,12 +188,14 @@ static bool kernel_setup(Trial *trial, GError **error)
             return false;
     }
     json_put_text(details, "reference", plan->reference.entry);
-    if (plan->reference.entry)
-        return run_reference(trial, error);
-    g_ptr_array_add(trial->warnings,
-                    g_strdup_printf("kernel \"%s\" has no reference, so its values are unchecked",
-                                    job_text(job, "name")));
-    return true;
+    const char *lack = !plan->reference.entry   ? "has no reference"
+                       : is_own_reference(plan) ? "is its own reference"
+                                                : NULL;
+    if (lack)
+        g_ptr_array_add(trial->warnings,
+                        g_strdup_printf("kernel \"%s\" %s, so its values are unchecked",
+                                        job_text(job, "name"), lack));
+    return !plan->reference.entry || run_reference(trial, error);
 }
 
 static bool kernel_launch(Trial *trial, GError **error)
@@ -195,7 +206,7 @@ static bool kernel_launch(Trial *trial, GError **error)
 
 static bool kernel_verify(Trial *trial, GError **error)
 {
-    const State *state = trial->state;
+    State *state = trial->state;
     double worst = 0;
     for (size_t i = 0; i < state->plan.argument_count; i++) {
         if (!state->expected[i])
@@ -205,6 +216,7 @@ static bool kernel_verify(Trial *trial, GError **error)
                                            state->plan.tolerance, &worst, error))
             return false;
         json_put_number(trial->outcome->details, "error_of_tolerance", worst);
+        g_clear_pointer(&state->expected[i], g_free);
     }
     return true;
 }

@@ -114,6 +114,16 @@ printing() {
     failed_with "only a part" "$(printing "took 12.5 s" '(\d+) s')"
     failed_with "only a part" "$(printing "took 12.5 s" 'took (\d+)')"
     failed_with "only a part" "$(printing "took 12.5 s" '.*([0-9.]+) s')"
+    for text in 1m2.5s 1:02.5s 12,5s; do
+        failed_with "only a part" "$(printing "took $text" '([0-9.]+)s')"
+        failed_with "only a part" "$(printing "took $text" 'took ([0-9.]+)')"
+    done
+    suite "$(printing "12,5" '^\d+,(\d+)')"
+    measure
+    holds '.[0].time_s == 5'
+    suite "$(printing "12:30:45 took 4" '\d+ took (\S+)')"
+    measure
+    holds '.[0].time_s == 4'
     for text in "took 2.5." "7,2.5,100" "2.5s" "µ2.5e"; do
         suite "$(printing "$text" '(2\.5)')"
         measure

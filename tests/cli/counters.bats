@@ -59,11 +59,13 @@ write_suite() {
 }
 
 @test "a parameter with a counter's name is refused, since they would share a column" {
-    echo '{"benchmarks": [{"workload": "command", "params": {"intensity": 4},
-        "command": {"name": "x", "argv": ["echo", "{intensity}"]}}]}' >suite.json
+    echo '{"benchmarks": [{"workload": "command", "params": {"intensity": 4, "PAPI_TOT_INS": 1},
+        "command": {"name": "x", "argv": ["echo", "{intensity}", "{PAPI_TOT_INS}"]}}]}' >suite.json
     run -0 "$GPUBENCH" run suite.json --dry-run --counters flops
     run -2 "$GPUBENCH" run suite.json --dry-run --counters roofline
     [[ $output == *'"intensity" names both a parameter and a counter'* ]]
+    run -2 "$GPUBENCH" run suite.json --dry-run --device cpu --counters PAPI_TOT_INS
+    [[ $output == *'"PAPI_TOT_INS" names both'* ]]
 }
 
 @test "an unknown metric or suffix is refused with the right one" {

@@ -133,6 +133,16 @@ batches() {
     [[ $(batches) == "1:2,3 1: 2: 3:" ]]
 }
 
+@test "an interruption before that second try leaves the case to be counted on resuming" {
+    SCRIPT='count:1=once open:0=slow_again' "$GPUBENCH" run suite.json --toolkit ./12.1 -o out \
+        --rounds 1 --counters flops 3>&- &
+    await test -d "$WORKER_LOG.slow"
+    kill -TERM $!
+    wait $! || [[ $? == 143 ]]
+    run -0 measure --rounds 1 --counters flops --resume
+    holds out '[.cases[].counters.scripted.value] == [7, 7, 7]'
+}
+
 @test "counters of another algorithm than was timed are left out" {
     SCRIPT='time:2=chose count:2=chose_again' run -0 measure --rounds 1 --counters flops
     holds out '[.cases[].counters.scripted.value] == [7, null, 7]'

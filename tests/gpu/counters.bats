@@ -48,12 +48,14 @@ measure_benchmarks() {
     jq '.benchmarks[0].params.STEPS = [range(1; 37)]' "$ROOT/tests/data/counters/unequal.json" >suite.json
     measure suite.json --collector cupti
     jq -e --arg m "$FFMA" 'length == 36 and all(.counters[$m].value == .flops / 2)' cases.json
+    jq -e 'map(.details.cases_in_passes) == [range(32) | 32] + [4, 4, 4, 4]' cases.json
 }
 
 @test "a launch counts the same in shared passes as alone, be it small or of several kernels" {
     local counters=(--collector cupti --counters "sm__warps_launched.sum,memory")
     measure_benchmarks '{"workload": "gemm", "params": {"m": 64, "n": 64, "k": 65536}},
         {"workload": "gemm", "params": {"size": 256, "dtype": ["fp32", "bf16"]}}' "${counters[@]}"
+    jq -e 'all(.details.cases_in_passes == 3)' cases.json
     mv cases.json shared.json
     for i in 1 2 3; do
         measure suite.json --shard "$i/3" "${counters[@]}"

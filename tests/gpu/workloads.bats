@@ -117,3 +117,10 @@ outcome_of_fault() {
         skip "the driver cannot describe a kernel's arguments"
     [[ $(outcome_of_fault 0) == 'failed: arguments[5]: "n" has 4 bytes, but saxpy takes 8 there' ]]
 }
+
+@test "a kernel that is its own reference is called unchecked" {
+    cp "$ROOT/tests/data/counters/fma.cu" .
+    jq '.benchmarks[0].kernel |= (.reference = {entry})' "$ROOT/tests/data/counters/unequal.json" >suite.json
+    "$GPUBENCH" run suite.json --rounds 1 --counters none -o out
+    jq -e 'any(.warnings[]; test("is its own reference"))' out/result.json
+}

@@ -42,6 +42,7 @@ act() {
     hang) sleep 20 & echo "$! child" >>"$WORKER_LOG" && wait ;;
     orphan) sleep 20 & echo "$! child" >>"$WORKER_LOG" && exit 1 ;;
     once) mkdir "$WORKER_LOG.once" 2>/dev/null && exit 1 || behave ;;
+    slow_again) [[ -d $WORKER_LOG.once ]] && mkdir "$WORKER_LOG.slow" 2>/dev/null && sleep 10; behave ;;
     alone) [[ $(grep -c ' open ' "$WORKER_LOG") == $(($(grep -c ' end$' "$WORKER_LOG") + 1)) ]] &&
         behave || reply '{"error": "the device is taken"}' ;;
     refuse) reply '{"error": "scripted refusal"}' ;;
