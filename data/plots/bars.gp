@@ -6,6 +6,6 @@ plot data using "value":"row":(0):"value":(column("row") - 0.34):(column("row") 
     (colours[int(column("colour"))]) \
         with boxxyerror fillstyle solid noborder linecolor rgb variable notitle, \
      data using "value":"row":"low":"high" with xerrorbars \
-         linecolor "#222222" pointsize 0 notitle, \
+         linecolor "#222222" pointtype -1 notitle, \
      data using (within(column("high"))):"row":(notes[int(column("row"))]) \
         with labels left offset 0.8, 0 notitle

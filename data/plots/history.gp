@@ -15,7 +15,7 @@ do for [i = 1:count] {
 set errorbars 0
 stray(flag) = column("stray") == flag ? column("time") : NaN
 plot data using "run":"time":"low":"high" with yerrorbars \
-    linecolor rgb colours[6] pointsize 0 title "interval", \
+    linecolor rgb colours[6] pointtype -1 title "interval", \
      data using "run":"level" with lines linestyle 7 linewidth 1.4 title "level", \
      data using "run":(stray(0)) with points linestyle 1 pointsize 0.6 title "run", \
      data using "run":(stray(1)) with points linestyle 2 pointtype 8 title "stray run"

@@ -10,7 +10,7 @@ do for [i = 1:|series|] {
 }
 own(name) = column("series") == i ? column(name) : NaN
 plot for [i = 1:|series|] data using "x":(own("y")):"low":"high" with yerrorbars \
-        linecolor rgb colours[hues[i]] pointsize 0 notitle, \
+        linecolor rgb colours[hues[i]] pointtype -1 notitle, \
     for [i = 1:joined * |series|] data using "x":(own("y")) with linespoints \
         linestyle i title series[i], \
     for [i = 1:!joined * |series|] data using "x":(own("y")) with points linestyle i title series[i]

@@ -193,3 +193,8 @@ setup() {
     [ "$(from_csv "${output%.svg}.csv" '*["%.5g" % float(r["y"]) for r in rows]')" = \
         "$(from_csv result/result.csv '*["%.5g" % float(r["gflops"]) for r in rows]')" ]
 }
+
+@test "no plot holds a mark of size zero, which librsvg's viewers refuse to draw" {
+    run -0 "$GPUBENCH" plot "$ROOT"/results/reference/{gemm-ladder,stream} -o plots
+    run -1 grep -F 'scale(0.00)' plots/*.svg
+}
