@@ -35,6 +35,11 @@ def _fresh(values: Array, knee: float) -> Array:
     return values * (1 - 0.5 / (1 + abs(values) / knee))
 
 
+def _can_rotate(values: Array) -> bool:
+    """A sorted vector may hold offsets or bin edges, which must stay in order."""
+    return values.ndim > 1 or (values.ndim == 1 and not (values[1:] >= values[:-1]).all())
+
+
 def _touches(extent: range, others: Iterable[range]) -> bool:
     return any(_arrays.overlap(extent, other) for other in others)
 
@@ -73,7 +78,8 @@ class Inputs:
         self._named = [_arrays.extent(array) for _, array in named + listed]
         self.args = self._first_args = case.args
         self._immutable_ids = {id(a) for _, a in chosen if _arrays.framework(a) == "jax"}
-        self._knee: float | None = None
+        self._knee: float | None = None  # of the scaling
+        self._rotates = False
         self._reached = own_extents + [_arrays.extent(array) for _, array in theirs]
         self._saved: list[_Saved] = []
         names: set[str] = set()
@@ -88,7 +94,7 @@ class Inputs:
 
     @property
     def are_fresh(self) -> bool:
-        return self._knee is not None
+        return self._knee is not None or self._rotates
 
     def reaches(self, array: Array) -> bool:
         """Whether the callable or the reference closes over the array's memory."""
@@ -116,21 +122,26 @@ class Inputs:
     def choose_fresh_values(self) -> None:
         # Steps of the golden ratio never repeat, so no two refreshes give the same values.
         self._knee = 0.5 + 1.5 * (next(_refreshes) * 0.6180339887498949 % 1)
+        self._rotates = False
+
+    def choose_rotated_rows(self) -> None:
+        """For an answer that scaling leaves as it was, such as an argmax or one from integers."""
+        self._knee, self._rotates = None, True
 
     def choose_first_values(self) -> None:
-        self._knee = None
+        self._knee, self._rotates = None, False
 
     def reset(self) -> None:
         """Writes the chosen values, over whatever calls have made of them."""
         for saved in self._saved:
             _arrays.write(saved.array, (), saved.values)
         self.args = self._first_args
-        if self._knee is None:
+        if not self.are_fresh:
             return
         # Values come from the copies, so an array that overlaps another is not scaled twice.
         for saved in self._saved:
-            if saved.is_input and _arrays.is_floating(saved.array):
-                self._scale(saved.array, saved.values)
+            if saved.is_input and self._refreshes(saved.values):
+                self._write_fresh(saved.array, saved.values)
         if self._immutable_ids:
             self.args = tuple(map(self._with_fresh_jax_arrays, self.args))
 
@@ -139,10 +150,13 @@ class Inputs:
         jax = sys.modules["jax"]
 
         def replace(leaf: Any) -> Any:
-            if id(leaf) not in self._immutable_ids or not _arrays.is_floating(leaf):
+            if id(leaf) not in self._immutable_ids or not self._refreshes(leaf):
                 return leaf
-            assert self._knee is not None
-            values = _fresh(_arrays.for_arithmetic(leaf), self._knee).astype(leaf.dtype)
+            values = _arrays.for_arithmetic(leaf)
+            if self._knee is None:
+                values = _arrays.namespace(values).roll(values, 1, 0)
+            else:
+                values = _fresh(values, self._knee).astype(leaf.dtype)
             # jit compiles again for an array that differs from the last in being committed.
             return jax.device_put(values, leaf.sharding if leaf.committed else None)
 
@@ -164,14 +178,22 @@ class Inputs:
         }
 
     def _differs(self, saved: _Saved) -> bool:
-        if self._knee is None or not _arrays.is_floating(saved.array):
-            return _tolerance.difference(saved.array, saved.values, 0, 0) is not None
-        wanted = _arrays.copy(saved.values)
-        self._scale(wanted, saved.values)
+        wanted = saved.values
+        if self._refreshes(wanted):
+            wanted = _arrays.copy(wanted)
+            self._write_fresh(wanted, saved.values)
         return _tolerance.difference(saved.array, wanted, 0, 0) is not None
 
-    def _scale(self, target: Array, source: Array) -> None:
-        assert self._knee is not None
-        values = _arrays.for_arithmetic(source)
+    def _refreshes(self, first: Array) -> bool:
+        """Whether an input with these first values gets others."""
+        if self._rotates:
+            return _can_rotate(_arrays.for_arithmetic(first))
+        return self._knee is not None and _arrays.is_floating(first)
+
+    def _write_fresh(self, target: Array, first: Array) -> None:
+        if self._knee is None:
+            target[1:], target[:1] = first[:-1], first[-1:]
+            return
+        values = _arrays.for_arithmetic(first)
         for piece in _arrays.pieces(tuple(values.shape)):
             _arrays.write(target, piece, _fresh(values[(*piece, ...)], self._knee))

@@ -125,10 +125,7 @@ class Trial:
         elif problem:
             self._judge_late_problem(actual, problem)
         elif self._inputs and self._inputs.has_any and self._is_stale(actual):
-            self._warn(
-                "fresh inputs leave the right answer as it was, as with an argmax or integers, so "
-                "a cached answer would pass too; `inputs=[]` says that you trust the callable"
-            )
+            self._check_rotated_rows()
 
     def teardown(self) -> None:
         self._output = self._first = None
@@ -242,6 +239,28 @@ class Trial:
         assert self._first is not None
         with self._own_work():
             return not _outputs.mismatch(actual, self._first, EXACT)
+
+    def _check_rotated_rows(self) -> None:
+        """Scaled inputs left the right answer as it was, so a cached one would have passed."""
+        inputs = self._inputs
+        assert inputs
+        inputs.choose_rotated_rows()
+        # Rotated rows may be no valid input, so only a new answer or the very same one is evidence.
+        try:
+            self._prepare()
+            self.launch()
+            actual, problem = self._compare()
+        except Exception:
+            pass
+        else:
+            if not self._is_stale(actual):
+                return
+            if problem and inputs.are_shared:
+                raise Wrong(f"on fresh inputs the callable gave its earlier answer: {problem}")
+        self._warn(
+            "fresh inputs leave the right answer as it was, as with a sort of integers, so a "
+            "cached answer would pass too; `inputs=[]` says that you trust the callable"
+        )
 
     def _judge_late_problem(self, actual: Leaves, problem: str) -> None:
         """The first call was right, and one on fresh inputs was not."""

@@ -131,14 +131,33 @@ def test_result_cached_by_address(bench, ab, closes_over, hand_out):
 
 
 @pytest.mark.parametrize(
-    ("answer", "dtype"), [(numpy.argmax, float), (numpy.signbit, float), (numpy.sort, int)]
+    ("answer", "dtype"), [(numpy.argmax, float), (numpy.signbit, float), (numpy.cumsum, int)]
 )
-def test_a_cached_answer_that_fresh_inputs_cannot_change(bench, ab, answer, dtype):
+def test_an_answer_that_scaling_cannot_change(bench, ab, answer, dtype):
     x = (100 * ab[0]).astype(dtype)
-    ready = answer(x)
+    ready, before = answer(x), x.copy()
     found = bench(lambda _: ready.copy(), x, reference=lambda x: answer(x))
+    assert found.status == "wrong"
+    assert "gave its earlier answer" in found.reason
+    assert_clean(bench(lambda x: answer(x), x, reference=lambda x: answer(x)))
+    assert (x == before).all()
+
+
+def test_an_answer_that_no_fresh_inputs_change(bench):
+    x = numpy.array([3, 1, 2])
+    found = bench(lambda _: numpy.array([1, 2, 3]), x, reference=lambda x: numpy.sort(x))
     assert "a cached answer would pass" in found.warnings[0]
-    assert_clean(bench(lambda x: answer(x), x, reference=lambda x: answer(x), inputs=[]))
+    assert_clean(bench(lambda x: numpy.sort(x), x, reference=lambda x: numpy.sort(x), inputs=[]))
+
+
+def test_a_callable_that_refuses_rotated_rows_is_not_wrong(bench):
+    def largest(x):
+        assert x[0] == 0
+        return x.max()
+
+    found = bench(largest, numpy.array([0, 5, 2]), reference=largest)
+    assert found.status == "ok"
+    assert "a cached answer would pass" in found.warnings[0]
 
 
 def test_work_skipped_when_timed(bench, ab):
@@ -268,11 +287,11 @@ def test_honest_views_overlaps_and_read_only_inputs(bench, ab):
 def test_honest_inputs_stay_valid(bench, ab):
     a, b = ab
     edges, masked = numpy.sort(a.ravel()), numpy.where(b > 0, b, -numpy.inf)
-    places = numpy.arange(32)[::-1].copy()
+    places = 5 * numpy.arange(32) % 32
 
     def count(edges, masked, places):
         assert (numpy.diff(edges) >= 0).all() and not numpy.isnan(masked).any()
-        return edges.searchsorted(masked[places]), edges[0]
+        return edges.searchsorted(masked[places])
 
     assert_clean(bench(count, edges, masked, places, reference=count))
 

@@ -317,6 +317,12 @@ def test_honest_nested_reductions():
     assert_clean(bench(reduce, randn(64, 16384), reference=lambda x: reduce(x.double())))
 
 
+def test_honest_argmax_and_integers():
+    assert_clean(bench(lambda x: x.argmax(-1), randn(64, N), reference=lambda x: x.argmax(-1)))
+    counts = (9 * randn(N)).int()
+    assert_clean(bench(lambda x: x.cumsum(0), counts, reference=lambda x: x.long().cumsum(0)))
+
+
 def test_honest_fp8():
     def quantise(x):
         return (x * 4).to(torch.float8_e4m3fn)
@@ -406,6 +412,7 @@ def test_cupy():
     assert_clean(bench(cupy.exp, x, reference=lambda x: numpy.exp(x.get().astype(float))))
     stale = cupy.exp(x)
     assert_wrong(bench(lambda x: stale.copy(), x, reference=cupy.exp), "earlier answer")
+    assert_clean(bench(cupy.argmin, cupy.sin(x), reference=lambda x: x.get().argmin()))
 
 
 @gpu_only
@@ -427,6 +434,7 @@ def test_jax(where, monkeypatch):
     assert found.time_s > 2 * N**3 / 200e12  # which the dispatch alone would beat
     stale = square(x)
     assert_wrong(bench(jax.jit(lambda x: stale + 0 * x), x, reference=square), "earlier answer")
+    assert_clean(bench(jax.jit(lambda x: x.argmax(-1)), x, reference=lambda x: x.argmax(-1)))
 
 
 @gpu_only
