@@ -1,6 +1,6 @@
 #include "base/channel.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <math.h>
@@ -42,7 +42,7 @@ ChannelEvent channel_receive(Channel *channel, double wait_s, json_t **message)
     if (!channel->pending)
         channel->pending = g_string_new(NULL);
     GString *pending = channel->pending;
-    const double end_s = process_now_s() + wait_s;
+    const double end_s = clock_now_s() + wait_s;
     /* `searched` spares a long line from being scanned again after each block. */
     for (size_t searched = 0;;) {
         const char *end = memchr(pending->str + searched, '\n', pending->len - searched);
@@ -51,7 +51,7 @@ ChannelEvent channel_receive(Channel *channel, double wait_s, json_t **message)
         searched = pending->len;
         if (searched > LONGEST_LINE)
             return CHANNEL_NONSENSE;
-        const double left_ms = fmin(fmax(ceil(1000 * (end_s - process_now_s())), 0), G_MAXINT);
+        const double left_ms = fmin(fmax(ceil(1000 * (end_s - clock_now_s())), 0), G_MAXINT);
         struct pollfd ready = {channel->descriptor, POLLIN, 0};
         if (poll(&ready, 1, wait_s < 0 ? -1 : (int)left_ms) <= 0)
             return CHANNEL_WAITING;

@@ -1,25 +1,18 @@
 #include "base/process.h"
 
+#include "base/clock.h"
 #include "base/reaper.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { KEPT_BYTES = 1 << 20, POLL_MS = 50 };
 
 /* The pipes that a running program is watched by. */
 enum { PIPE_OUT, PIPE_ERR, PIPE_REPORT, PIPE_COUNT };
-
-double process_now_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 void process_tie_to_parent(gpointer parent)
 {
@@ -53,10 +46,10 @@ static void drain(struct pollfd *pipes, GString *const texts[2], size_t kept_byt
 static void end_reaper(pid_t reaper)
 {
     kill(reaper, REAPER_STOP);
-    const double end_s = process_now_s() + 1;
+    const double end_s = clock_now_s() + 1;
     siginfo_t ended = {0};
     while (waitid(P_PID, (id_t)reaper, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && !ended.si_pid &&
-           process_now_s() < end_s)
+           clock_now_s() < end_s)
         g_usleep(100);
     if (!ended.si_pid)
         return;
@@ -94,12 +87,12 @@ bool process_run(const ProcessRequest *request, ProcessOutcome *outcome, GError 
 
     GString *const texts[2] = {g_string_new(NULL), g_string_new(NULL)};
     const size_t kept_bytes = request->kept_bytes ? request->kept_bytes : KEPT_BYTES;
-    const double end_s = process_now_s() + request->deadline_s;
+    const double end_s = clock_now_s() + request->deadline_s;
     /* The report marks the end, and not the streams: a grandchild can hold those open. */
     while (!pipes[PIPE_REPORT].revents && !outcome->timed_out) {
         if (poll(pipes, PIPE_COUNT, POLL_MS) > 0)
             drain(pipes, texts, kept_bytes);
-        outcome->timed_out = !pipes[PIPE_REPORT].revents && process_now_s() > end_s;
+        outcome->timed_out = !pipes[PIPE_REPORT].revents && clock_now_s() > end_s;
     }
     end_reaper(child);
     ReaperReport report = {0};

@@ -30,6 +30,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessOutcome, process_outcome_clear)
 /* A child set-up function for g_spawn_*(), with GINT_TO_POINTER(getpid()) as its data. The child
  * leads a process group of its own, and is killed when the thread that started it ends. */
 void process_tie_to_parent(gpointer parent);
-
-/* Seconds on the monotonic clock. */
-double process_now_s(void);

@@ -1,5 +1,7 @@
 #include "base/reaper.h"
 
+#include "base/clock.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -9,21 +11,13 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
-
-static double now_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 bool reaper_open(Reaper *reaper, bool foreground)
 {
     /* Were SIGCHLD ignored, as a parent can leave it, every failure would read as success. */
     signal(SIGCHLD, SIG_DFL);
-    *reaper = (Reaper){.parent = getpid(), .opened_s = now_s(), .foreground = foreground};
+    *reaper = (Reaper){.parent = getpid(), .opened_s = clock_now_s(), .foreground = foreground};
     return pipe2(reaper->pipe, O_CLOEXEC) == 0;
 }
 
@@ -145,7 +139,7 @@ void reaper_fork(void *data)
         setpgid(0, 0);
 
     const pid_t self = getpid();
-    const double start_s = now_s();
+    const double start_s = clock_now_s();
     const pid_t program = fork();
     if (program < 0)
         reaper_fail(reaper, errno);
@@ -161,7 +155,7 @@ void reaper_fork(void *data)
     int status = 0;
     const bool ended = await_program(reaper, program, &all, &status);
     if (ended)
-        report(reaper, (ReaperReport){.status = status, .wall_s = now_s() - start_s});
+        report(reaper, (ReaperReport){.status = status, .wall_s = clock_now_s() - start_s});
     /* Where our whole group is killed, the program's end can come just before the parent's. */
     const bool killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
     if (!ended || killed || !reaper->foreground)
@@ -176,7 +170,8 @@ void reaper_started(Reaper *reaper)
 
 ReaperReport reaper_finish(Reaper *reaper)
 {
-    ReaperReport news = {.status = W_EXITCODE(0, SIGKILL), .wall_s = now_s() - reaper->opened_s};
+    ReaperReport news = {.status = W_EXITCODE(0, SIGKILL),
+                         .wall_s = clock_now_s() - reaper->opened_s};
     while (read(reaper->pipe[0], &news, sizeof news) < 0 && errno == EINTR)
         continue;
     close(reaper->pipe[0]);

@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "format/text.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ static double time_left_s(const ProgressBar *bar)
     if (steps == 0)
         return bar->now.stage == STAGE_COUNTING && counting_s > 0 ? counting_s : NAN;
     const double step_s = (bar->step_start_s - bar->pace_start_s) / (double)steps;
-    const double spent_s = fmin(process_now_s() - bar->step_start_s, step_s);
+    const double spent_s = fmin(clock_now_s() - bar->step_start_s, step_s);
     return step_s * (double)bar->now.steps_left - spent_s +
            (bar->now.stage == STAGE_TIMING ? counting_s : 0);
 }
@@ -49,7 +49,7 @@ static void erase(ProgressBar *bar)
 static void draw(void *data)
 {
     ProgressBar *bar = data;
-    if (!bar->on_terminal || !bar->id || (bar->drawn && process_now_s() < bar->drawn_s + redraw_s))
+    if (!bar->on_terminal || !bar->id || (bar->drawn && clock_now_s() < bar->drawn_s + redraw_s))
         return;
     const size_t steps = bar->now.steps_done + bar->now.steps_left;
     g_autoptr(GString) line = g_string_new("[");
@@ -66,7 +66,7 @@ static void draw(void *data)
     /* Wrapping is off while the line is written: a wrapped line could not be drawn over. */
     fprintf(stderr, "\r\033[?7l%s%s\033[K\033[?7h", line->str, id);
     bar->drawn = true;
-    bar->drawn_s = process_now_s();
+    bar->drawn_s = clock_now_s();
 }
 
 static char *describe_stage(const Progress *progress)
@@ -86,7 +86,7 @@ static void advance(const Progress *progress, void *data)
     bar->stage = describe_stage(progress);
     g_free(bar->id);
     bar->id = g_strdup(progress->id);
-    bar->step_start_s = process_now_s();
+    bar->step_start_s = clock_now_s();
     if (progress->steps_done == 0 || progress->stage != bar->now.stage) {
         bar->pace_start_step = progress->steps_done;
         bar->pace_start_s = bar->step_start_s;

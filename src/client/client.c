@@ -1,6 +1,7 @@
 #include "client/client.h"
 
 #include "base/channel.h"
+#include "base/clock.h"
 #include "base/paths.h"
 #include "base/process.h"
 #include "base/reaper.h"
@@ -132,9 +133,9 @@ static bool has_ended(const Client *client)
 
 static bool await_end(Client *client, double wait_s)
 {
-    const double end_s = process_now_s() + wait_s;
+    const double end_s = clock_now_s() + wait_s;
     while (!has_ended(client)) {
-        if (process_now_s() > end_s)
+        if (clock_now_s() > end_s)
             return false;
         take_output(client, -1, 1);
     }
@@ -166,7 +167,7 @@ static bool stop(Client *client, double grace_s)
 
 static ClientOutcome await_reply(Client *client, double deadline_s, json_t **reply)
 {
-    const double end_s = process_now_s() + deadline_s;
+    const double end_s = clock_now_s() + deadline_s;
     for (;;) {
         /* The channel alone cannot tell: a child of the worker may hold it open. */
         const bool ended = has_ended(client);
@@ -179,7 +180,7 @@ static ClientOutcome await_reply(Client *client, double deadline_s, json_t **rep
             return CLIENT_NONSENSE;
         if (event == CHANNEL_CLOSED || ended)
             return CLIENT_DIED;
-        if (process_now_s() > end_s)
+        if (clock_now_s() > end_s)
             return CLIENT_TIMED_OUT;
         take_output(client, client->channel.descriptor, TICK_MS);
     }

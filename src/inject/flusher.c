@@ -1,5 +1,6 @@
 #include "inject/flusher.h"
 
+#include "base/clock.h"
 #include "inject/process_info.h"
 #include "inject/spool_writer.h"
 
@@ -11,21 +12,15 @@
 
 static const long period_ns = 50000000;
 
-/* The first few offers are always taken, and each later one only once the last has come to a
- * small share of the time since. The GPU is idle during such a flush. */
-enum { FREE_OFFERS = 16, SHARE_ONE_IN = 500 };
+/* The GPU is idle during a flush at a wait. So an offer is taken only once the last has come to a
+ * small share of the time since. The first few are always taken in a program that has launched
+ * little: they cost it little, and may be all that it does. */
+enum { FREE_OFFERS = 16, FEW_LAUNCHES = 256, SHARE_ONE_IN = 500 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one flush at a time */
 static bool stopped;
 static atomic_uint offers_taken, timed_flushes;
-static atomic_int_fast64_t next_offer_ns;
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
+static _Atomic double next_offer_s;
 
 static void flush(bool last)
 {
@@ -46,12 +41,14 @@ void flusher_flush(void)
 
 void flusher_offer(void)
 {
-    const int64_t before_ns = now_ns();
-    if (offers_taken >= FREE_OFFERS && before_ns < next_offer_ns)
+    const double before_s = clock_now_s();
+    const bool is_free =
+        offers_taken < FREE_OFFERS && spool_writer_progress()->launches < FEW_LAUNCHES;
+    if (!is_free && before_s < next_offer_s)
         return;
     offers_taken++;
     flush(false);
-    next_offer_ns = before_ns + (now_ns() - before_ns) * SHARE_ONE_IN;
+    next_offer_s = before_s + (clock_now_s() - before_s) * SHARE_ONE_IN;
 }
 
 /* CUPTI's own periodic flush delivers only full buffers. */

@@ -1,6 +1,6 @@
 /* The two ways to measure a suite: as gpubench's worker, and at once in this process. Both put the
  * same requests to the same worker code. */
-#include "base/process.h"
+#include "base/clock.h"
 #include "device/libraries.h"
 #include "library/callbacks.h"
 #include "library/last_error.h"
@@ -152,7 +152,7 @@ static void describe(Result *result, const GpubenchSuite *described, const Suite
 
 static Result *measure(const GpubenchSuite *described, GError **error)
 {
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     g_autoptr(json_t) listing = benchmarks_list(described, error);
     g_autoptr(Suite) suite = listing ? suite_from_listing(listing, error) : NULL;
     if (!suite)
@@ -170,7 +170,7 @@ static Result *measure(const GpubenchSuite *described, GError **error)
         return NULL;
     describe(result, described, suite, opened);
     result->complete = true;
-    result->duration_s = round(1000 * (process_now_s() - start_s)) / 1000;
+    result->duration_s = round(1000 * (clock_now_s() - start_s)) / 1000;
     return g_steal_pointer(&result);
 }
 

@@ -1,6 +1,6 @@
 #include "measure/counting.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "counters/case_counters.h"
 #include "counters/pm_series.h"
 #include "measure/kernel_trace.h"
@@ -43,13 +43,13 @@ static bool trace_launches(CountedTrial *counted, GError **error)
     const bool cold = trial->job->mode == MODE_COLD;
     g_auto(Sampler) sampler =
         sampler_new(trial, (Span){.launches = 1, .flush = cold, .clean = true}, true);
-    const double end_s = process_now_s() + most_tracing_s;
+    const double end_s = clock_now_s() + most_tracing_s;
     /* Beside counters, a kernel's time is the timing's where that has one. */
     const guint most = json_array_size(trial->job->settings.counters) > 0 ? 3 : 9;
     bool traced = true;
     do
         traced = sampler_take(&sampler, error);
-    while (traced && sampler.samples_s->len < most && process_now_s() < end_s);
+    while (traced && sampler.samples_s->len < most && clock_now_s() < end_s);
     kernel_trace_stop();
     if (!traced)
         return false;
@@ -100,11 +100,11 @@ static CountedTrial *start(const Job *job, const Device *device, Case *outcome, 
         return NULL;
     CountedTrial counted = {trial, .readings = readings_new()};
 #if HAVE_CUDA
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     program_keep_modules();
     if (device->kind == DEVICE_CUDA && !trial->one_shot && !sampler_is_on_host(trial))
         trace(&counted);
-    outcome->wall_s[WALL_COUNTING] += process_now_s() - start_s;
+    outcome->wall_s[WALL_COUNTING] += clock_now_s() - start_s;
 #endif
     return g_memdup2(&counted, sizeof counted);
 }
@@ -183,9 +183,9 @@ void counting_run(const GPtrArray *jobs, const Device *device, CollectorChoice c
         g_autoptr(GPtrArray) batch = g_ptr_array_new();
         g_ptr_array_add(batch, lead);
         fill_batch(batch, jobs, first);
-        const double start_s = process_now_s();
+        const double start_s = clock_now_s();
         count_batch(batch, choice);
-        const double each_s = (process_now_s() - start_s) / batch->len;
+        const double each_s = (clock_now_s() - start_s) / batch->len;
         for (guint i = 0; i < batch->len; i++)
             finish(batch->pdata[i], each_s, reply, data);
         first += batch->len;

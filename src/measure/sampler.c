@@ -1,6 +1,6 @@
 #include "measure/sampler.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "measure/kernel_trace.h"
 #include "measure/stopping.h"
 
@@ -62,10 +62,10 @@ static bool time_span(const Sampler *sampler, SpanTime *span, GError **error)
         return trial->device->time(&sampler->span, span, error);
     if (sampler->span.flush && !trial->device->flush_cache(error))
         return false;
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     if (!trial_launch(trial, error))
         return false;
-    const double elapsed_s = process_now_s() - start_s;
+    const double elapsed_s = clock_now_s() - start_s;
     *span = (SpanTime){.time_s = trial->timer == TIMER_OWN ? trial->own_time_s : elapsed_s};
     return true;
 }

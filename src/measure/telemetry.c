@@ -1,6 +1,6 @@
 #include "measure/telemetry.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -27,7 +27,7 @@ static void *keep_watch(void *data)
     TelemetryLog *log = data;
     do {
         TelemetryPoint point = {.seen = log->device->watch(true)};
-        point.time_s = process_now_s();
+        point.time_s = clock_now_s();
         g_array_append_val(log->points, point);
         g_usleep(PERIOD_US);
     } while (!atomic_load(&log->stopping));

@@ -1,6 +1,6 @@
 #include "measure/timing.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "base/statistics.h"
 #include "base/units.h"
 #include "measure/kernel_trace.h"
@@ -39,10 +39,10 @@ bool timing_warm_up(Trial *trial, double *wall_s, GError **error)
 {
     unsigned alike = 0;
     for (unsigned calls = 0; calls < MOST_WARM_UPS && alike < (*wall_s > 0.1 ? 1 : 3); calls++) {
-        const double start_s = process_now_s();
+        const double start_s = clock_now_s();
         if (!trial_launch(trial, error) || !trial->device->wait(error))
             return false;
-        const double took_s = process_now_s() - start_s;
+        const double took_s = clock_now_s() - start_s;
         alike =
             calls > 0 && fabs(took_s - *wall_s) < fmax(fmin(took_s, *wall_s), 1e-3) ? alike + 1 : 0;
         *wall_s = took_s;
@@ -164,12 +164,12 @@ static StoppingRule plan_short_rule(const Sampler *sampler, double launch_s)
 
 static bool sample_until_known(Sampler *sampler, StoppingRule rule, GError **error)
 {
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     for (;;) {
         const GArray *samples_s = sampler->samples_s;
         rule.tick_s = sampler_tick_s(sampler);
         if (stopping_reached(&rule, (const double *)samples_s->data, samples_s->len,
-                             process_now_s() - start_s))
+                             clock_now_s() - start_s))
             return true;
         if (!sampler_take(sampler, error))
             return false;
@@ -181,7 +181,7 @@ static bool sample_until(Sampler *sampler, double end_s, GError **error)
     do {
         if (!sampler_take(sampler, error))
             return false;
-    } while (process_now_s() < end_s);
+    } while (clock_now_s() < end_s);
     return true;
 }
 
@@ -253,7 +253,7 @@ static bool measure_sustained(Sampler *sampler, GError **error)
     const double duration_s = sampler->trial->job->settings.duration_s;
     TelemetryLog *log = telemetry_log_start(sampler->trial->device);
     /* The power controller takes a moment to find its level, and that part is left out. */
-    const double settled_s = process_now_s() + duration_s / 4;
+    const double settled_s = clock_now_s() + duration_s / 4;
     bool sampled = sample_until(sampler, settled_s, error);
     sampler_forget(sampler);
     sampled = sampled && sample_until(sampler, settled_s + duration_s, error);
@@ -366,8 +366,8 @@ static bool measure(Trial *trial, GError **error)
 
 bool timing_measure(Trial *trial, GError **error)
 {
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     const bool measured = measure(trial, error);
-    trial->outcome->wall_s[WALL_TIMING] += process_now_s() - start_s;
+    trial->outcome->wall_s[WALL_TIMING] += clock_now_s() - start_s;
     return measured;
 }

@@ -1,8 +1,8 @@
 #include "profile/profile.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/paths.h"
-#include "base/process.h"
 #include "client/client.h"
 #include "device/libraries.h"
 #include "inject/spool.h"
@@ -364,7 +364,7 @@ static void describe_environment(Result *result, const TraceSummary *summary)
 
 bool profile_run(const ProfileRequest *request, Profile *profile, GError **error)
 {
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     g_auto(ProfileSession) session = {.request = request};
     if (!prepare(&session, error))
         return false;
@@ -388,7 +388,7 @@ bool profile_run(const ProfileRequest *request, Profile *profile, GError **error
     if (session.counters)
         profile_counters_report(session.counters, session.first, session.cases);
     profile_cases_finish(session.cases);
-    result->duration_s = process_now_s() - start_s;
+    result->duration_s = clock_now_s() - start_s;
     profile->result = g_steal_pointer(&session.result);
     profile->folder = g_strdup(session.output->path);
     return store_save(result, profile->folder, error);

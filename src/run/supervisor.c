@@ -1,6 +1,6 @@
 #include "run/supervisor.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "result/case_json.h"
 #include "run/interrupt.h"
 #include "run/provenance.h"
@@ -82,7 +82,7 @@ static bool replace(Supervisor *supervisor, GError **error)
 bool supervisor_prepare(Supervisor *supervisor, const Variant *variant, const char *program,
                         Stage stage, GError **error)
 {
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     if (supervisor->worker && supervisor->variant == variant && supervisor->program == program &&
         supervisor->stage == stage)
         return true;
@@ -92,7 +92,7 @@ bool supervisor_prepare(Supervisor *supervisor, const Variant *variant, const ch
     supervisor->stage = stage;
     supervisor->used = false;
     const bool ready = replace(supervisor, error);
-    supervisor->startup_s += process_now_s() - start_s;
+    supervisor->startup_s += clock_now_s() - start_s;
     return ready;
 }
 

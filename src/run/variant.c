@@ -1,6 +1,6 @@
 #include "run/variant.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "result/store.h"
 
 #include <math.h>
@@ -8,7 +8,7 @@
 Variant *variant_new(const Suite *suite, Toolkit *toolkit, const char *name)
 {
     const Variant variant = {
-        .suite = suite, .toolkit = toolkit, .name = g_strdup(name), .start_s = process_now_s()};
+        .suite = suite, .toolkit = toolkit, .name = g_strdup(name), .start_s = clock_now_s()};
     return g_memdup2(&variant, sizeof variant);
 }
 
@@ -78,7 +78,7 @@ bool variant_begin(Variant *variant, const Result *header, GError **error)
 
 static double duration_s(const Variant *variant)
 {
-    return round(1000 * (process_now_s() - variant->start_s)) / 1000;
+    return round(1000 * (clock_now_s() - variant->start_s)) / 1000;
 }
 
 bool variant_record(Variant *variant, JournalStep step, const Case *part, GError **error)

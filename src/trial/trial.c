@@ -1,6 +1,6 @@
 #include "trial/trial.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "base/units.h"
 #include "config.h"
 #include "device/cuda/compiler.h"
@@ -179,13 +179,13 @@ Trial *trial_start(const Job *job, const Device *device, Case *outcome, GPtrArra
 #endif
     g_autoptr(Trial) trial = g_memdup2(&start, sizeof start);
     trial->buffers = g_ptr_array_new_with_free_func(g_free);
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     const bool is_set_up = trial_hand_over(trial, ops, error);
-    const double set_up_s = process_now_s();
+    const double set_up_s = clock_now_s();
     const bool is_right =
         is_set_up && launch_and_check_buffers(trial, error) && trial->ops->verify(trial, error);
     outcome->wall_s[WALL_SETUP] += set_up_s - start_s;
-    outcome->wall_s[WALL_VERIFICATION] += process_now_s() - set_up_s;
+    outcome->wall_s[WALL_VERIFICATION] += clock_now_s() - set_up_s;
     return is_right ? g_steal_pointer(&trial) : NULL;
 }
 
@@ -199,13 +199,13 @@ void trial_end(Trial *trial)
 {
     if (!trial)
         return;
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     trial->device->wait(NULL);
     if (trial->ops->teardown)
         trial->ops->teardown(trial);
     for (guint i = 0; i < trial->buffers->len; i++)
         trial->device->release(((Buffer *)trial->buffers->pdata[i])->allocation);
-    trial->outcome->wall_s[WALL_SETUP] += process_now_s() - start_s;
+    trial->outcome->wall_s[WALL_SETUP] += clock_now_s() - start_s;
     g_ptr_array_unref(trial->buffers);
     g_free(trial->state);
     g_free(trial);

@@ -1,6 +1,6 @@
 #include "workloads/drift.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "device/cuda/cuda_device.h"
 #include "device/cuda/cudart.h"
 
@@ -20,10 +20,10 @@ static bool mark_now(Mark *mark, GError **error)
 {
     bool marked = CUDART(error, cudaEventCreateWithFlags, &mark->event, cudaEventDefault);
     for (int i = 0; marked && i < TRIES; i++) {
-        mark->before_s = process_now_s();
+        mark->before_s = clock_now_s();
         marked = CUDART(error, cudaEventRecord, mark->event, cuda_device_stream()) &&
                  CUDART(error, cudaEventSynchronize, mark->event);
-        mark->after_s = process_now_s();
+        mark->after_s = clock_now_s();
     }
     return marked;
 }

@@ -57,8 +57,8 @@ static Work overheads_work(const Job *job)
 }
 
 #if HAVE_CUDA
+#include "base/clock.h"
 #include "base/paths.h"
-#include "base/process.h"
 #include "device/cuda/cuda_device.h"
 #include "device/cuda/cudart.h"
 #include "device/cuda/program.h"
@@ -126,9 +126,9 @@ static bool prepare_queue(Trial *trial, GError **error)
 
 static bool run_queue(Trial *trial, GError **error)
 {
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     const bool ran = queue_kernels(trial->state, QUEUED_LAUNCHES, error) && wait_for_stream(error);
-    trial->own_time_s = (process_now_s() - start_s) / QUEUED_LAUNCHES;
+    trial->own_time_s = (clock_now_s() - start_s) / QUEUED_LAUNCHES;
     return ran;
 }
 
@@ -221,12 +221,12 @@ static bool prepare_allocate(Trial *trial, GError **error G_GNUC_UNUSED)
 static bool run_allocate(Trial *trial, GError **error)
 {
     void *address = NULL;
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     if (!CUDART(error, cudaMalloc, &address, ((const OverheadsState *)trial->state)->size_bytes))
         return false;
-    const double between_s = process_now_s();
+    const double between_s = clock_now_s();
     const bool freed = CUDART(error, cudaFree, address);
-    const double end_s = process_now_s();
+    const double end_s = clock_now_s();
     trial->own_time_s = job_is(trial->job, "op", "free") ? end_s - between_s : between_s - start_s;
     return freed;
 }
@@ -245,11 +245,11 @@ static bool run_pin(Trial *trial, GError **error)
 {
     const OverheadsState *state = trial->state;
     g_autoptr(GError) cause = NULL;
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     if (!CUDART(&cause, cudaHostRegister, state->pageable, state->size_bytes,
                 cudaHostRegisterDefault))
         return pinned_refused(state->size_bytes, cause, error);
-    trial->own_time_s = process_now_s() - start_s;
+    trial->own_time_s = clock_now_s() - start_s;
     return CUDART(error, cudaHostUnregister, state->pageable);
 }
 
@@ -271,9 +271,9 @@ static bool run_context(Trial *trial, GError **error)
     CUcontext context = NULL;
     if (!DRIVER(error, cuDeviceGet, &device, trial->device->ordinal))
         return false;
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     const CUresult status = create_context(&context, 0, device);
-    trial->own_time_s = process_now_s() - start_s;
+    trial->own_time_s = clock_now_s() - start_s;
     if (status == CUDA_ERROR_DEVICE_UNAVAILABLE)
         return error_set(error, ERROR_SKIP, "the GPU's compute mode allows no second context");
     /* Destroying it makes the one before it current again. */

@@ -2,7 +2,7 @@
  */
 #include "support.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "device/open.h"
 #include "measure/timing.h"
 #include "trial/trial.h"
@@ -42,7 +42,7 @@ static Telemetry scripted_watch(G_GNUC_UNUSED bool with_energy)
 {
     Telemetry now = case_no_telemetry;
     now.power_w = power_w;
-    now.energy_j = power_w * process_now_s();
+    now.energy_j = power_w * clock_now_s();
     now.throttle = script.throttle;
     now.other_processes = script.other_processes;
     return now;

@@ -1,6 +1,6 @@
 #include "device/cpu/cpu_device.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "base/units.h"
 #include "system/fingerprint.h"
 
@@ -148,11 +148,11 @@ static bool time_span(const Span *span, SpanTime *reading, GError **error)
 {
     if (span->flush && !flush_cache(error))
         return false;
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     for (unsigned i = 0; i < span->launches; i++)
         if (!span->launch(span->data, error))
             return false;
-    *reading = (SpanTime){.time_s = process_now_s() - start_s};
+    *reading = (SpanTime){.time_s = clock_now_s() - start_s};
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "device/cuda/gate.h"
 
-#include "base/process.h"
+#include "base/clock.h"
 #include "base/statistics.h"
 #include "device/cuda/harness.h"
 #include "device/cuda/memory.h"
@@ -102,11 +102,11 @@ static bool queue_span(const Span *span, double *host_s, GError **error)
         !DRIVER(error, cuEventRecord, started, harness_stream()) ||
         (span->all_streams && !fork_streams(error)))
         return false;
-    const double start_s = process_now_s();
+    const double start_s = clock_now_s();
     for (unsigned i = 0; i < span->launches; i++)
         if (!span->launch(span->data, error))
             return false;
-    *host_s = process_now_s() - start_s;
+    *host_s = clock_now_s() - start_s;
     return (!span->all_streams || span->is_traced || join_streams(error)) &&
            DRIVER(error, cuEventRecord, ended, harness_stream()) &&
            harness_launch(HARNESS_END, 1, (void *[]){&(Stamp *){&board->after}}, error);
@@ -124,7 +124,7 @@ static void read_cycles(SpanTime *reading)
 /* Keeps one thread spinning until the clock is at `wanted_mhz`, or for `limit_s`. */
 static bool spin_until(double wanted_mhz, double limit_s, double *clock_mhz, GError **error)
 {
-    const double end_s = process_now_s() + limit_s;
+    const double end_s = clock_now_s() + limit_s;
     SpanTime reading = {0};
     do {
         if (!queue_stamp(&board->before, error) || !queue_rest(1e-3, error) ||
@@ -132,7 +132,7 @@ static bool spin_until(double wanted_mhz, double limit_s, double *clock_mhz, GEr
             return false;
         read_cycles(&reading);
         *clock_mhz = reading.cycles_s > 0 ? reading.cycles / reading.cycles_s / 1e6 : 0;
-    } while (*clock_mhz <= wanted_mhz && process_now_s() < end_s);
+    } while (*clock_mhz <= wanted_mhz && clock_now_s() < end_s);
     return true;
 }
 
@@ -140,7 +140,7 @@ static bool spin_until(double wanted_mhz, double limit_s, double *clock_mhz, GEr
  * would be over before the clock had risen again. */
 static bool wake(GError **error)
 {
-    return process_now_s() < awake_until_s ||
+    return clock_now_s() < awake_until_s ||
            spin_until(0.9 * full_clock_mhz, 0.3, &(double){0}, error);
 }
 
@@ -180,7 +180,7 @@ static bool run_span(const Span *span, SpanTime *reading, GError **error)
         return false;
     *reading = (SpanTime){.time_s = 1e-3 * elapsed_ms, .host_s = host_s};
     read_cycles(reading);
-    awake_until_s = process_now_s() + stays_awake_s;
+    awake_until_s = clock_now_s() + stays_awake_s;
     if (gated && atomic_load(&board->expired) == ticket)
         reading->time_s = NAN;
     return true;
