@@ -161,20 +161,27 @@ def read_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def open_lock(path: str | None, suffix: str) -> int:
+    return os.open(path + suffix, os.O_RDWR | os.O_CREAT) if path else os.memfd_create("")
+
+
 def main() -> None:
     options = read_options()
     # Starting takes far longer than the steps, so programs do that together, with a small model to
-    # load the libraries. Each then has the machine to itself.
-    lock = os.open(options.lock, os.O_RDWR | os.O_CREAT) if options.lock else os.memfd_create("")
-    fcntl.flock(lock, fcntl.LOCK_SH)
+    # load the libraries. Each then has the machine to itself, and none leaves before all have run.
+    turn, group = open_lock(options.lock, ".turn"), open_lock(options.lock, ".group")
+    fcntl.flock(group, fcntl.LOCK_SH)
+    fcntl.flock(turn, fcntl.LOCK_SH)
     if options.lock:
         make_step(options, small=True)()
         release_gpu()
     step = make_step(options, options.small)
-    fcntl.flock(lock, fcntl.LOCK_EX)
+    fcntl.flock(turn, fcntl.LOCK_EX)
     sum_up = measure(options, capture(step) if options.graph else step)
     release_gpu()
-    os.close(lock)
+    os.close(turn)
+    fcntl.flock(group, fcntl.LOCK_EX)
+    os.close(group)
     print(json.dumps(sum_up()))
 
 

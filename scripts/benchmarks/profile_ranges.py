@@ -20,7 +20,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -96,23 +96,29 @@ class Profile:
 
 
 def check_peer(bench: Bench, model: str) -> Report:
-    sizes = {"large": (), "small": ("--batch", SMALL_BATCH, "--steps", "12")}
-    ours = {k: bench.profile(k, model, "--time", "self", *size) for k, size in sizes.items()}
-    peers = {k: bench.start(model, "--time", "peer", *size) for k, size in sizes.items()}
+    """Each figure is the median of several processes, as tracing cannot be turned off in one."""
+    sizes = {"large": ("--steps", "10"), "small": ("--batch", SMALL_BATCH, "--steps", "12")}
+    ours, peers = defaultdict(list), defaultdict(list)
+    for i, (size, options) in itertools.product(range(bench.rounds), sizes.items()):
+        ours[size].append(bench.profile(f"{size}-{i}", model, "--time", "self", *options))
+        peers[size].append(bench.start(model, "--time", "peer", *options))
 
     def report() -> None:
-        own_s = ours["large"].own_times_s({"range", "module", "operator", "backward"})
-        for name, peer_s in Counter(peers["large"]()["operators"]).most_common(10):
+        own_s = ours["large"][0].own_times_s({"range", "module", "operator", "backward"})
+        for name, peer_s in Counter(peers["large"][0]()["operators"]).most_common(10):
             difference = own_s[name] / peer_s - 1
             print(f"{1e3 * own_s[name]:8.3f} ms {1e3 * peer_s:8.3f} ms {difference:+6.1%}  {name}")
         print(f"attributed: {1 - own_s[''] / sum(own_s.values()):.2%}")
         for size in sizes:
-            own, peer = ours[size].wait(), peers[size]()
-            print(
-                f"{size} batch: {1e3 * peer['plain_s']:.2f} ms a step;"
-                f" gpubench {own['traced_s'] / peer['plain_s'] - 1:+.1%},"
-                f" torch.profiler {peer['traced_s'] / peer['plain_s'] - 1:+.1%}"
-            )
+            sides = {
+                "unprofiled": [wait()["plain_s"] for wait in peers[size]],
+                "gpubench": [profile.wait()["traced_s"] for profile in ours[size]],
+                "torch.profiler": [wait()["traced_s"] for wait in peers[size]],
+            }
+            for side, times_s in sides.items():
+                slowdown = statistics.median(times_s) / statistics.median(sides["unprofiled"]) - 1
+                each = ", ".join(f"{1e3 * time_s:.2f}" for time_s in times_s)
+                print(f"{size} batch, {side}: {slowdown:+.1%} ({each} ms)")
 
     return report
 
@@ -190,7 +196,7 @@ def main() -> None:
     parser.add_argument("checks", nargs="*", default=[*CHECKS, "memory"], metavar="CHECK")
     parser.add_argument("--model", choices=CHANGES, action="append")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="programs at once")
+    parser.add_argument("--jobs", type=int, default=24, help="programs at once")
     parser.add_argument("-o", "--output", type=Path, help="keep the profiles in this folder")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(options.jobs) as pool:
