@@ -15,7 +15,7 @@ static const long period_ns = 50000000;
 /* The GPU is idle during a flush at a wait. So an offer is taken only once the last has come to a
  * small share of the time since. The first few are always taken in a program that has launched
  * little: they cost it little, and may be all that it does. */
-enum { FREE_OFFERS = 16, FEW_LAUNCHES = 256, SHARE_ONE_IN = 500 };
+enum { FREE_OFFERS = 16, FEW_LAUNCHES = 256, SHARE_ONE_IN = 2000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one flush at a time */
 static bool stopped;
