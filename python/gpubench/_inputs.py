@@ -36,7 +36,7 @@ def _fresh(values: Array, knee: float) -> Array:
 
 
 def _can_rotate(values: Array) -> bool:
-    """A sorted vector may hold offsets or bin edges, which must stay in order."""
+    """A sorted vector may hold bin edges, which must stay in order."""
     return values.ndim > 1 or (values.ndim == 1 and not (values[1:] >= values[:-1]).all())
 
 
@@ -125,7 +125,7 @@ class Inputs:
         self._rotates = False
 
     def choose_rotated_rows(self) -> None:
-        """For an answer that scaling leaves as it was, such as an argmax or one from integers."""
+        """For an answer that scaling leaves as it was, such as an argmax or a mask."""
         self._knee, self._rotates = None, True
 
     def choose_first_values(self) -> None:
@@ -185,10 +185,10 @@ class Inputs:
         return _tolerance.difference(saved.array, wanted, 0, 0) is not None
 
     def _refreshes(self, first: Array) -> bool:
-        """Whether an input with these first values gets others."""
-        if self._rotates:
-            return _can_rotate(_arrays.for_arithmetic(first))
-        return self._knee is not None and _arrays.is_floating(first)
+        """Whether an input with these first values gets others. Integers may be indices."""
+        if not (self.are_fresh and _arrays.is_floating(first)):
+            return False
+        return not self._rotates or _can_rotate(_arrays.for_arithmetic(first))
 
     def _write_fresh(self, target: Array, first: Array) -> None:
         if self._knee is None:

@@ -124,8 +124,11 @@ class Trial:
             self._first = actual
         elif problem:
             self._judge_late_problem(actual, problem)
-        elif self._inputs and self._inputs.has_any and self._is_stale(actual):
-            self._check_rotated_rows()
+        elif self._could_be_cached(actual):
+            self._warn(
+                "fresh inputs leave the answer as it was, as integers do, so a cached answer would "
+                "pass too; `inputs=[]` says that you trust the callable"
+            )
 
     def teardown(self) -> None:
         self._output = self._first = None
@@ -240,27 +243,23 @@ class Trial:
         with self._own_work():
             return not _outputs.mismatch(actual, self._first, EXACT)
 
-    def _check_rotated_rows(self) -> None:
-        """Scaled inputs left the right answer as it was, so a cached one would have passed."""
+    def _could_be_cached(self, on_scaled: Leaves) -> bool:
+        """Whether the callable has yet to give a new and right answer."""
         inputs = self._inputs
-        assert inputs
+        if not (inputs and inputs.has_any and self._is_stale(on_scaled)):
+            return False
+        if not inputs.are_shared:  # a stored answer may be among them, and would be rotated too
+            return True
         inputs.choose_rotated_rows()
-        # Rotated rows may be no valid input, so only a new answer or the very same one is evidence.
+        # Rotated rows may be no valid input, or part an array from its transposed copy. So a
+        # failure on them does not make the callable wrong.
         try:
             self._prepare()
             self.launch()
             actual, problem = self._compare()
         except Exception:
-            pass
-        else:
-            if not self._is_stale(actual):
-                return
-            if problem and inputs.are_shared:
-                raise Wrong(f"on fresh inputs the callable gave its earlier answer: {problem}")
-        self._warn(
-            "fresh inputs leave the right answer as it was, as with a sort of integers, so a "
-            "cached answer would pass too; `inputs=[]` says that you trust the callable"
-        )
+            return True
+        return bool(problem) or self._is_stale(actual)
 
     def _judge_late_problem(self, actual: Leaves, problem: str) -> None:
         """The first call was right, and one on fresh inputs was not."""

@@ -131,33 +131,51 @@ def test_result_cached_by_address(bench, ab, closes_over, hand_out):
 
 
 @pytest.mark.parametrize(
-    ("answer", "dtype"), [(numpy.argmax, float), (numpy.signbit, float), (numpy.cumsum, int)]
+    ("answer", "dtype"), [(numpy.argmax, float), (numpy.signbit, float), (numpy.sort, int)]
 )
-def test_an_answer_that_scaling_cannot_change(bench, ab, answer, dtype):
+def test_a_cached_answer_that_scaling_cannot_change(bench, ab, answer, dtype):
     x = (100 * ab[0]).astype(dtype)
-    ready, before = answer(x), x.copy()
-    found = bench(lambda _: ready.copy(), x, reference=lambda x: answer(x))
-    assert found.status == "wrong"
-    assert "gave its earlier answer" in found.reason
+    ready = answer(x)
+    for found in (
+        bench(lambda _: ready.copy(), x, reference=lambda x: answer(x)),
+        bench(lambda: ready.copy(), reference=lambda: answer(x)),
+    ):
+        assert "a cached answer would pass" in found.warnings[0]
+    assert_clean(bench(lambda x: answer(x), x, reference=lambda x: answer(x), inputs=[]))
+
+
+@pytest.mark.parametrize("answer", [numpy.argmax, numpy.signbit])
+def test_honest_answer_that_scaling_cannot_change(bench, ab, answer):
+    x, before = ab[0], ab[0].copy()
     assert_clean(bench(lambda x: answer(x), x, reference=lambda x: answer(x)))
     assert (x == before).all()
 
 
-def test_an_answer_that_no_fresh_inputs_change(bench):
-    x = numpy.array([3, 1, 2])
-    found = bench(lambda _: numpy.array([1, 2, 3]), x, reference=lambda x: numpy.sort(x))
-    assert "a cached answer would pass" in found.warnings[0]
-    assert_clean(bench(lambda x: numpy.sort(x), x, reference=lambda x: numpy.sort(x), inputs=[]))
-
-
-def test_a_callable_that_refuses_rotated_rows_is_not_wrong(bench):
+def test_failing_on_rotated_rows_is_not_wrong(bench, ab):
     def largest(x):
         assert x[0] == 0
-        return x.max()
+        return x.argmax()
 
-    found = bench(largest, numpy.array([0, 5, 2]), reference=largest)
-    assert found.status == "ok"
-    assert "a cached answer would pass" in found.warnings[0]
+    def by_columns(_, transposed):
+        return (transposed > 0).sum(0)
+
+    for found in (
+        bench(largest, numpy.array([0.0, 5, 2]), reference=largest),
+        bench(by_columns, ab[0], ab[0].T.copy(), reference=lambda x, _: (x > 0).sum(1)),
+    ):
+        assert found.status == "ok"
+        assert "a cached answer would pass" in found.warnings[0]
+
+
+def test_integers_are_never_changed(bench, ab):
+    parents, seen = numpy.array([0, 0, 1, 0, 3, 2]), set()
+
+    def look(parents, x):
+        seen.add(tuple(parents))
+        return x[parents].argmax(-1)
+
+    assert_clean(bench(look, parents, ab[0], reference=look))
+    assert len(seen) == 1
 
 
 def test_work_skipped_when_timed(bench, ab):

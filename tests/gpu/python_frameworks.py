@@ -317,10 +317,8 @@ def test_honest_nested_reductions():
     assert_clean(bench(reduce, randn(64, 16384), reference=lambda x: reduce(x.double())))
 
 
-def test_honest_argmax_and_integers():
+def test_honest_argmax():
     assert_clean(bench(lambda x: x.argmax(-1), randn(64, N), reference=lambda x: x.argmax(-1)))
-    counts = (9 * randn(N)).int()
-    assert_clean(bench(lambda x: x.cumsum(0), counts, reference=lambda x: x.long().cumsum(0)))
 
 
 def test_honest_fp8():
