@@ -18,10 +18,21 @@ from pathlib import Path
 from typing import Any
 
 SIZES = [256, 1024, 4096, 8192]
-SUITE = {
-    "name": "gemm-timing",
-    "benchmarks": [{"workload": "gemm", "params": {"size": SIZES, "dtype": "bf16"}}],
+SPINS_NS = [0, 5000]  # kernels of known length, which show each timer's own offset
+SPIN_KERNEL = {
+    "source": str(Path(__file__).resolve().parents[2] / "tests/data/timer/kernels.cu"),
+    "entry": "spin",
+    "grid": 1,
+    "block": 1,
+    "arguments": [
+        {"name": "out", "type": "fp32", "count": 1, "output": True},
+        {"name": "ns", "type": "int32", "value": "ns"},
+    ],
 }
+
+
+def gemms(size: int | list[int]) -> dict[str, Any]:
+    return {"workload": "gemm", "params": {"size": size, "dtype": "bf16"}}
 
 
 def wall_time_s(command: list[str]) -> float:
@@ -30,10 +41,11 @@ def wall_time_s(command: list[str]) -> float:
     return time.perf_counter() - start
 
 
-def run_gpubench(folder: Path, runs: int) -> tuple[list[list[Any]], float]:
-    """Each size's case from every run, and a run's median wall time."""
+def run_gpubench(folder: Path, benchmark: Any, runs: int) -> tuple[list[list[Any]], float]:
+    """Each case from every run, and a run's median wall time."""
+    folder.mkdir(exist_ok=True)
     suite = folder / "suite.json"
-    suite.write_text(json.dumps(SUITE))
+    suite.write_text(json.dumps({"benchmarks": [benchmark]}))
     outs = [folder / f"run-{i}" for i in range(runs)]
     command = ["gpubench", "run", str(suite), "--counters", "none", "-o"]
     walls = [wall_time_s([*command, str(out)]) for out in outs]
@@ -41,24 +53,30 @@ def run_gpubench(folder: Path, runs: int) -> tuple[list[list[Any]], float]:
     return [list(cases) for cases in zip(*results, strict=True)], statistics.median(walls)
 
 
-def run_ncu(folder: Path) -> list[float]:
-    """Each size's median gpu__time_duration, over launches that follow gpubench's own flush."""
-    times = []
-    for size in SIZES[:3]:
-        suite, log = folder / f"ncu-{size}.json", folder / f"ncu-{size}.csv"
-        case = {"workload": "gemm", "params": {"size": size, "dtype": "bf16"}}
-        suite.write_text(json.dumps({"max_time_s": 0.5, "benchmarks": [case]}))
-        wall_time_s(
-            ["ncu", "--clock-control", "none", "--cache-control", "none", "--csv"]
-            + ["--target-processes", "all", "--kernel-name", "regex:^(?!gpubench_)"]
-            + ["--metrics", "gpu__time_duration.sum", "--print-units", "base"]
-            + ["--log-file", str(log), "gpubench", "run", str(suite), "--timer", "events"]
-            + ["--rounds", "1", "--counters", "none", "-o", str(folder / f"ncu-{size}")]
-        )
-        rows = csv.DictReader(line for line in log.read_text().splitlines() if line[:1] == '"')
-        launches_ns = [float(row["Metric Value"].replace(",", "")) for row in rows]
-        times.append(statistics.median(launches_ns[1:]) / 1e9)
-    return times
+def run_ncu(folder: Path, name: str, benchmark: dict[str, Any]) -> float:
+    """The median gpu__time_duration, over launches that follow gpubench's own flush."""
+    suite, log = folder / f"ncu-{name}.json", folder / f"ncu-{name}.csv"
+    suite.write_text(json.dumps({"max_time_s": 0.5, "benchmarks": [benchmark]}))
+    wall_time_s(
+        ["ncu", "--clock-control", "none", "--cache-control", "none", "--csv"]
+        + ["--target-processes", "all", "--kernel-name", "regex:^(?!gpubench_)"]
+        + ["--metrics", "gpu__time_duration.sum", "--print-units", "base"]
+        + ["--log-file", str(log), "gpubench", "run", str(suite), "--timer", "events"]
+        + ["--rounds", "1", "--counters", "none", "-o", str(folder / f"ncu-{name}")]
+    )
+    rows = csv.DictReader(line for line in log.read_text().splitlines() if line[:1] == '"')
+    launches_ns = [float(row["Metric Value"].replace(",", "")) for row in rows]
+    return statistics.median(launches_ns[1:]) / 1e9
+
+
+def compare_spins(folder: Path) -> None:
+    for ns in SPINS_NS:
+        name = f"spin-{ns}"
+        params = {"name": "spin", "ns": ns}
+        benchmark = {"workload": "kernel", "params": params, "kernel": SPIN_KERNEL}
+        ((case,),), _ = run_gpubench(folder / name, benchmark, 1)
+        ours_s, theirs_s = case["time_s"], run_ncu(folder, name, benchmark)
+        print(f"A spin of {ns} ns: {ours_s * 1e6:.2f} µs, Nsight Compute {theirs_s * 1e6:.2f} µs")
 
 
 def run_do_bench(runs: int) -> list[list[float]]:
@@ -135,9 +153,10 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
-        ours, wall_s = run_gpubench(folder, arguments.runs)
+        ours, wall_s = run_gpubench(folder, gemms(SIZES), arguments.runs)
         print(f"gpubench: {wall_s:.2f} s a run\n")
-        print_ncu(ours, run_ncu(folder))
+        print_ncu(ours, [run_ncu(folder, str(size), gemms(size)) for size in SIZES[:3]])
+        compare_spins(folder)
         if importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.bench"):
             nvbench, wall_s = run_nvbench(folder)
             measuring_s = sum(s["nv/cold/walltime"] + s["nv/batch/walltime"] for s in nvbench)
