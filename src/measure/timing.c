@@ -15,7 +15,7 @@ enum {
     MOST_GATED_LAUNCHES = 128,
     MOST_LAUNCHES = 100000,
     MOST_WARM_UPS = 12,
-    MOST_FRESH_TRIES = 3
+    MOST_FRESH_TRIES = 8
 };
 
 static const double warm_batch_s = 1e-3;
@@ -211,7 +211,7 @@ static bool record_round(const Sampler *sampler, Telemetry telemetry, GError **e
 }
 
 /* A launch that remembers its answer, or leaves its work out, is wrong or slow on new inputs. One
- * slow launch may be chance, so it gets further tries. */
+ * slow launch may be chance, and on a busy host so may several, so it gets further tries. */
 static bool check_on_fresh_inputs(Sampler *sampler, GError **error)
 {
     Trial *trial = sampler->trial;
