@@ -316,6 +316,7 @@ static bool cpu_setup(Trial *trial, GError **error)
         job_is(job, "engine", "kernel"))
         return error_set(error, ERROR_SKIP, "the CPU does only plain copies from host to host");
     const size_t size = (size_t)job_integer(job, "bytes");
+    trial_warn(trial, "on the CPU, memcpy copies within the host's memory, whatever its direction");
     json_put_text(trial->outcome->details, "path", "host to host");
     json_put_number(trial->outcome->details, "traffic_bytes", 2 * (double)size);
     state->from = trial_input(trial, "the source", ELEMENT_INT8, size, error);

@@ -30,6 +30,7 @@ refused() {
     [[ $(jq -c '[.cases[].status]' out/result.json) == '["ok","ok","ok","skipped"]' ]]
     jq -e '.cases[0] | .bytes == 1048576 and .details.traffic_bytes == 2097152
         and .details.path == "host to host"' out/result.json
+    jq -e '.warnings | any(endswith("whatever its direction"))' out/result.json
 }
 
 @test "the quick suite runs on the CPU, skipping the GPU's workloads" {

@@ -55,7 +55,8 @@ static void a_changed_last_element_is_wrong(G_GNUC_UNUSED void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Job) job = job_of(cases[i][0], cases[i][1], cases[i][2], 80000);
         g_autoptr(Case) outcome = case_new("test", cases[i][0], "cold", job->params);
-        g_autoptr(Trial) trial = trial_start(job, device, outcome, NULL, NULL);
+        g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+        g_autoptr(Trial) trial = trial_start(job, device, outcome, warnings, NULL);
         assert_non_null(trial);
         const Buffer *output = trial->buffers->pdata[trial->buffers->len - 1];
         unsigned char *bytes = trial_address(trial, output);
