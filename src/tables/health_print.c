@@ -109,6 +109,18 @@ static void add_one(Document *document, const Health *health)
     document_paragraph(document, verdict_colours[health->verdict], "%s", verdicts[health->verdict]);
 }
 
+static bool repeats_a_gpu(const GPtrArray *gpus)
+{
+    g_autoptr(GHashTable) uuids = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < gpus->len; i++) {
+        const Result *result = ((const Health *)gpus->pdata[i])->result;
+        const char *uuid = result ? result_environment_text(result, "device.uuid") : "";
+        if (*uuid && !g_hash_table_add(uuids, (char *)uuid))
+            return true;
+    }
+    return false;
+}
+
 static void add_fleet(Document *document, const GPtrArray *gpus)
 {
     document_table(document, fleet_table(gpus));
@@ -130,8 +142,9 @@ static void add_fleet(Document *document, const GPtrArray *gpus)
         add_findings(document, health);
     }
     g_autofree char *summary = phrase_counts(counts, health_verdict_names, G_N_ELEMENTS(counts));
-    document_paragraph(document, counts[HEALTH_FAULTY] ? TABLE_BAD : TABLE_PLAIN, "%u GPUs: %s.",
-                       gpus->len, summary);
+    document_paragraph(document, counts[HEALTH_FAULTY] ? TABLE_BAD : TABLE_PLAIN, "%u %s: %s.",
+                       gpus->len, repeats_a_gpu(gpus) ? "results, some of the same GPU" : "GPUs",
+                       summary);
 }
 
 void health_print(FILE *out, const GPtrArray *gpus)

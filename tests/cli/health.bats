@@ -126,13 +126,15 @@ use_gpus() {
         sed "s/GPU-synthetic/GPU-$gpu/" fleet/0/result.json >"fleet/$gpu/result.json"
     done
     save fleet/7 'arithmetic |= slow_clock(0.9) | device.uuid = "GPU-slow"'
-    save other 'device.name = "NVIDIA H100 PCIe" | arithmetic |= slow_clock(0.7)'
+    save other 'device.name = "NVIDIA H100 PCIe" | arithmetic |= slow_clock(0.7)
+        | device.uuid = "GPU-other"'
     run -0 "$GPUBENCH" health fleet/7
     run -1 "$GPUBENCH" health fleet other
     [[ $output == *'fleet/7: GPU-slow on synthetic'*'odd_one_out'*'0.90 of the median of the 7 other'* ]]
     [[ $output == *'9 GPUs: 8 sound, 1 faulty.' ]]
     # One GPU's results are one peer, which is too few.
     run -0 "$GPUBENCH" health fleet/7 fleet/0 fleet/0
+    [[ $output == *'3 results, some of the same GPU: 3 sound.' ]]
 }
 
 @test "what is not a result of the suite is refused" {
