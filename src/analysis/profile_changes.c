@@ -152,8 +152,9 @@ static bool explain_by_waits(ProfileChanges *changes, const Breakdown *before,
     return true;
 }
 
-static void explain_by_cause(ProfileChanges *changes, const Breakdown *before,
-                             const Breakdown *after)
+/* The cause whose idle time moved furthest in the direction of the whole. */
+static IdleCause find_idle_cause(const ProfileChanges *changes, const Breakdown *before,
+                                 const Breakdown *after)
 {
     double before_s[IDLE_CAUSES], after_s[IDLE_CAUSES];
     breakdown_totals_by_cause(before, before_s);
@@ -163,7 +164,7 @@ static void explain_by_cause(ProfileChanges *changes, const Breakdown *before,
     for (IdleCause cause = 0; cause < IDLE_CAUSES; cause++)
         if (sign * (after_s[cause] - before_s[cause]) > sign * (after_s[most] - before_s[most]))
             most = cause;
-    changes->idle_detail = g_strdup_printf("mostly %s", idle_cause_phrase(most));
+    return most;
 }
 
 /* `step` is the judged case of a step's wall time, or NULL. */
@@ -176,9 +177,17 @@ static void compare_steps(ProfileChanges *changes, const Breakdown *before, cons
     const double idle_s = fabs(time_change_s(&changes->idle));
     if (isnan(idle_s))
         return;
-    const bool has_other_waits = explain_by_waits(changes, before, after);
+    const ProfilePart *first = &g_array_index(changes->parts, ProfilePart, 0);
+    const bool has_other_work =
+        first->cause <= PART_FEWER_CALLS && fabs(time_change_s(&first->time)) > idle_s;
+    const IdleCause cause = find_idle_cause(changes, before, after);
+    /* Other work brings other gaps too, so a wait that came with it must fit the change. */
+    const bool waits_fit = cause != IDLE_QUEUED && (count_waits(after) > count_waits(before)) ==
+                                                       (time_change_s(&changes->idle) > 0);
+    const bool has_other_waits =
+        (waits_fit || !has_other_work) && explain_by_waits(changes, before, after);
     if (!has_other_waits)
-        explain_by_cause(changes, before, after);
+        changes->idle_detail = g_strdup_printf("mostly %s", idle_cause_phrase(cause));
     if (step && step->verdict <= VERDICT_FASTER && step->verdict != changes->gpu_verdict &&
         !has_other_waits && fabs(log(step->ratio)) < log1p(host_threshold_factor * threshold)) {
         changes->wall_verdict = step->verdict = VERDICT_INCONCLUSIVE;
@@ -186,9 +195,6 @@ static void compare_steps(ProfileChanges *changes, const Breakdown *before, cons
         g_free(step->note);
         step->note = g_strdup("the host's speed varies this much between equal runs");
     }
-    const ProfilePart *first = &g_array_index(changes->parts, ProfilePart, 0);
-    const bool has_other_work =
-        first->cause <= PART_FEWER_CALLS && fabs(time_change_s(&first->time)) > idle_s;
     changes->idle_leads =
         fabs(time_change_s(&changes->gpu)) < threshold * changes->gpu.before_s &&
         (has_other_waits ? !has_other_work : changes->wall_verdict <= VERDICT_FASTER);

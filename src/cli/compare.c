@@ -39,6 +39,9 @@ static bool find_pair(const char *folder, GPtrArray *paths, GError **error)
         command_note("BASE is %s and NEW is %s.", (char *)paths->pdata[0], (char *)paths->pdata[1]);
         return true;
     }
+    if (!g_file_test(folder, G_FILE_TEST_EXISTS))
+        return error_set(error, ERROR_INPUT, "%s does not exist; usage: gpubench compare BASE NEW",
+                         folder);
     if (paths->len < 2)
         return error_set(error, ERROR_INPUT,
                          "%s does not hold two results; usage: gpubench compare BASE NEW", folder);

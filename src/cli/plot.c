@@ -65,7 +65,7 @@ static void note_omitted(const GPtrArray *figures, const Dataset *dataset)
         command_note("In no plot: %u %s%s, such as %s", rows->len, case_status_names[first->status],
                      first->status == CASE_OK
                          ? " (without the plotted columns, drawn from another result, "
-                           "or past a profile's dearest)"
+                           "or past a profile's costliest)"
                          : "",
                      first->id);
     }

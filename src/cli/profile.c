@@ -1,13 +1,13 @@
 #include "profile/profile.h"
 
-#include "cli/arguments.h"
+#include "cli/shared_options.h"
 #include "format/text.h"
 #include "suite/settings.h"
 #include "tables/profile_table.h"
 
 #include <limits.h>
 
-enum { MOST_ROUNDS = 1000, MOST_SAMPLES = 16, MOST_ROWS = 1000000 };
+enum { MOST_ROUNDS = 1000, MOST_SAMPLES = 16 };
 
 static const Option options[] = {
     {"output", 'o', "DIR", "the result's folder (default: a new one under results/)", NULL},
@@ -22,7 +22,7 @@ static const Option options[] = {
     {"filter", 0, "[name=]GLOB",
      "keep the kernels and copies with a match in their names; repeatable", NULL},
     {"rounds", 0, "N", "run the command N times, so that compare can be sure (default 1)", NULL},
-    {"top", 0, "N", "rows to print; the result holds all (default 15; 30 of a tree)", NULL},
+    TOP_OPTION,
     {"label", 0, "TEXT", "a name for this result in comparisons and plots", NULL},
     {0},
 };
@@ -65,7 +65,7 @@ static int run(const Arguments *arguments, GError **error)
                               .profiler_api = arguments_has(arguments, "profiler-api")};
     /* By range, each of a kernel's operators and shapes has samples of its own. */
     request.samples = request.view == BY_KERNEL ? 3 : 1;
-    int top = request.view == BY_RANGE ? 30 : 15;
+    int top = 0;
     if (request.shapes && request.view == BY_KERNEL) {
         error_set(error, ERROR_INPUT, "--shapes needs --by operator or --by range");
         return 2;
@@ -73,8 +73,7 @@ static int run(const Arguments *arguments, GError **error)
     g_autoptr(json_t) counters = NULL;
     if (!arguments_integer(arguments, "samples", 1, MOST_SAMPLES, &request.samples, error) ||
         !arguments_integer(arguments, "rounds", 1, MOST_ROUNDS, &request.rounds, error) ||
-        !arguments_integer(arguments, "top", 1, MOST_ROWS, &top, error) ||
-        !read_counters(arguments, &counters, error))
+        !shared_options_top(arguments, &top, error) || !read_counters(arguments, &counters, error))
         return 2;
     request.counters = counters;
     g_auto(GStrv) filters = read_filters(arguments);

@@ -9,6 +9,12 @@ bool shared_options_threshold(const Arguments *arguments, double *threshold, GEr
     return true;
 }
 
+bool shared_options_top(const Arguments *arguments, int *top, GError **error)
+{
+    *top = 0;
+    return arguments_integer(arguments, "top", 1, 1000000, top, error);
+}
+
 Dataset *shared_options_dataset(const Arguments *arguments, GError **error)
 {
     DatasetRequest request = {

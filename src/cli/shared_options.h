@@ -22,6 +22,10 @@
     {                                                                                              \
         "allow-missing", 0, NULL, "a case that only the baseline has is no regression", NULL       \
     }
+#define TOP_OPTION                                                                                 \
+    {                                                                                              \
+        "top", 0, "N", "rows of a profile to print (default 15; 30 of a tree)", NULL               \
+    }
 #define DATASET_OPTIONS                                                                            \
     FILTER_OPTION,                                                                                 \
         {"history", 0, NULL, "take the one folder for nightly results, however few it holds",      \
@@ -30,6 +34,9 @@
 
 /* --threshold as a share: 0.02 for 2%. */
 bool shared_options_threshold(const Arguments *arguments, double *threshold, GError **error);
+
+/* --top, or 0. */
+bool shared_options_top(const Arguments *arguments, int *top, GError **error);
 
 /* Loads the operands as DATASET_OPTIONS ask, and says on stderr what it left out. */
 Dataset *shared_options_dataset(const Arguments *arguments, GError **error);

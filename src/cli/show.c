@@ -23,12 +23,12 @@ static bool load(const char *operand, GPtrArray *results, GError **error)
     return true;
 }
 
-static void print_whole(const GPtrArray *results)
+static void print_whole(const GPtrArray *results, int top)
 {
     for (guint i = 0; i < results->len; i++) {
         fputs(i ? "\n" : "", stdout);
         if (result_is_profile(results->pdata[i]))
-            profile_table_print(stdout, results->pdata[i], G_MAXINT);
+            profile_table_print(stdout, results->pdata[i], top);
         else
             result_summary_print(stdout, results->pdata[i]);
     }
@@ -53,6 +53,9 @@ static bool print_chosen(const GPtrArray *results, const char *const *filters, G
 
 static int run(const Arguments *arguments, GError **error)
 {
+    int top = 0;
+    if (!shared_options_top(arguments, &top, error))
+        return 2;
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
     for (const char *const *operand = arguments->operands; *operand; operand++)
         if (!load(*operand, results, error))
@@ -60,7 +63,7 @@ static int run(const Arguments *arguments, GError **error)
     const char *const *filters = arguments_list(arguments, "filter");
     if (*filters)
         return print_chosen(results, filters, error) ? 0 : 2;
-    print_whole(results);
+    print_whole(results, top);
     return 0;
 }
 
@@ -68,7 +71,7 @@ const Command command_show = {
     .name = "show",
     .operands = "RESULT...",
     .summary = "Print the tables of a stored result",
-    .options = (const Option[]){FILTER_OPTION, {0}},
+    .options = (const Option[]){FILTER_OPTION, TOP_OPTION, {0}},
     .least_operands = 1,
     .most_operands = G_MAXUINT,
     .run = run,

@@ -44,11 +44,20 @@ static bool add_heat_maps(GPtrArray *figures, const GPtrArray *rows)
     return all;
 }
 
+static int by_largest_total(const void *left, const void *right)
+{
+    const double a = rows_largest(*(GPtrArray *const *)left, "total_s"),
+                 b = rows_largest(*(GPtrArray *const *)right, "total_s");
+    return (a < b) - (a > b);
+}
+
 /* Where a profiled program's time went: its costliest kernels and copies, and how calls vary. */
 static void add_profile(GPtrArray *figures, const GPtrArray *rows)
 {
     g_autoptr(GPtrArray) totalled = rows_with(rows, "total_s");
     g_autoptr(GPtrArray) cases = rows_group_by(totalled, "case");
+    /* The costliest kernel may be in only the last of several profiles. */
+    g_ptr_array_sort(cases, by_largest_total);
     g_autoptr(GPtrArray) pages = rows_join(cases, MOST_PROFILED);
     if (pages->len == 0) {
         add_rates_or_times(figures, rows);
@@ -60,7 +69,7 @@ static void add_profile(GPtrArray *figures, const GPtrArray *rows)
               "result");
     plot_latency(figures, pages->pdata[0], "Time of a call");
     g_autofree char *share =
-        g_strdup_printf("The %d dearest of %u kernels and copies.", MOST_PROFILED, cases->len);
+        g_strdup_printf("The %d costliest of %u kernels and copies.", MOST_PROFILED, cases->len);
     for (guint i = first; pages->len > 1 && i < figures->len; i++)
         figure_caption(figures->pdata[i], share);
 }

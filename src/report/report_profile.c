@@ -52,10 +52,10 @@ void report_profile_add_changes(Document *document, const Comparison *comparison
     for (guint i = 0; i < MIN(changes->parts->len, MOST_HIGHLIGHTS); i++) {
         const ProfilePart *part = &g_array_index(changes->parts, ProfilePart, i);
         const double change_s = time_change_s(&part->time);
+        g_autofree char *cause = profile_comparison_cause(part);
         if (fabs(change_s) > fmax(part->time.margin_s, 0.001 * changes->gpu.before_s))
             document_item(document, change_s > 0 ? TABLE_BAD : TABLE_GOOD, "%s in %s: %s",
-                          profile_comparison_signed(change_s).text, part->name,
-                          part_cause_names[part->cause]);
+                          profile_comparison_signed(change_s).text, part->name, cause);
     }
 }
 

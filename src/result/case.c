@@ -350,10 +350,11 @@ CaseSummary case_summarise(const Case *item)
         summary.time_s = rounds->median_s;
         summary.time_lo_s = statistics_quantile(rounds->kept_s, rounds->kept_count, 0.25);
         summary.time_hi_s = statistics_quantile(rounds->kept_s, rounds->kept_count, 0.75);
-        /* Kept samples are rounded, so a quartile can land just across the median. */
-        if (summary.time_lo_s > summary.time_s)
+        /* Kept samples are rounded, so a quartile can land just across the median, and a lone
+         * sample just beside it. */
+        if (summary.time_lo_s > summary.time_s || rounds->kept_count == 1)
             summary.time_lo_s = summary.time_s;
-        if (summary.time_hi_s < summary.time_s)
+        if (summary.time_hi_s < summary.time_s || rounds->kept_count == 1)
             summary.time_hi_s = summary.time_s;
     } else {
         g_autofree double *logs = g_new(double, count);

@@ -196,7 +196,7 @@ static void add_tree(Document *document, const Result *result, unsigned most)
     add_subtrees(order, chosen, NULL);
     add_totals(document, result, order, true);
     if (totals->len > chosen->len)
-        document_paragraph(document, TABLE_DIM, "and %u more, which `gpubench show` lists",
+        document_paragraph(document, TABLE_DIM, "and %u more, which `gpubench show --top N` lists",
                            totals->len - chosen->len);
 }
 

@@ -73,7 +73,7 @@ static void append_name(GString *text, const char *name, glong most, glong diffe
     g_string_append_printf(text, "%s%s", kept, length > first + most ? "…" : "");
 }
 
-static char *word_cause(const ProfilePart *part)
+char *profile_comparison_cause(const ProfilePart *part)
 {
     g_auto(GStrv) names = g_strsplit(part->detail, " for ", 2);
     const glong count = g_strv_length(names),
@@ -129,7 +129,7 @@ static void add_part_rows(Table *table, const ProfileChanges *changes)
     for (guint i = 0; i < changes->parts->len; i++) {
         const ProfilePart *part = part_at(changes, i);
         if (i < listed) {
-            g_autofree char *cause = word_cause(part);
+            g_autofree char *cause = profile_comparison_cause(part);
             add_row(table, part->name, &part->time, time_change_s(&part->time) != 0 ? cause : "");
         } else {
             rest.before_s += part->time.before_s;

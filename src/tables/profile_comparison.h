@@ -19,5 +19,8 @@ json_t *profile_comparison_to_json(const Comparison *comparison);
 /* How many of the parts are worth a row of their own; at least one. */
 guint profile_comparison_count_listed(const ProfileChanges *changes);
 
+/* What changed inside a part: "other kernels: +aten::contiguous". The caller frees it. */
+char *profile_comparison_cause(const ProfilePart *part);
+
 /* A change in time with its sign: "+1.2 ms". */
 UnitsText profile_comparison_signed(double change_s);

@@ -148,6 +148,8 @@ void profile_table_print(FILE *out, const Result *result, unsigned most_rows)
     g_autoptr(GPtrArray) kernels = cases_under(result, PROFILE_CASE_KERNEL);
     g_autoptr(GPtrArray) copies = cases_under(result, PROFILE_CASE_COPY);
     const bool by_kernel = !result->breakdown || result->breakdown->view == BY_KERNEL;
+    if (most_rows == 0)
+        most_rows = !by_kernel && result->breakdown->view == BY_RANGE ? 30 : 15;
     if (by_kernel && kernels->len > 0)
         print_kernels(out, kernels, most_rows);
     if (by_kernel && copies->len > 0)

@@ -5,4 +5,5 @@
 
 #include <stdio.h>
 
+/* With `most_rows` 0, it prints what fits a screen. */
 void profile_table_print(FILE *out, const Result *result, unsigned most_rows);

@@ -151,13 +151,17 @@ setup() {
     run -0 "$GPUBENCH" plot shapes.json -o plots --filter size=16x77x77
 }
 
-@test "a profile's plots say that they hold only its dearest kernels" {
+@test "a profile's plots say that they hold only its costliest kernels" {
     jq '.cases |= [range(25) as $i | .[0] + {case: "k\($i)", workload: "profile",
         params: {name: "k\($i)"}, counters: {total_s: {value: (25 - $i)}}}]' \
         "$DATA/toolkits/12.1/result.json" >profile.json
     run -0 --separate-stderr "$GPUBENCH" plot profile.json -o plots
     [[ ${stderr:?} == *"In no plot: 5 ok"* ]]
-    [[ $(visible_text "${lines[0]}") == *"The 20 dearest of 25"* ]]
+    [[ $(visible_text "${lines[0]}") == *"The 20 costliest of 25"* ]]
+
+    jq '.label = "new" | .cases[0] += {case: "fresh", params: {name: "fresh"}}' profile.json >new.json
+    run -0 --separate-stderr "$GPUBENCH" plot profile.json new.json -o both
+    [[ $(visible_text both/profile-total-time.svg) == *fresh* ]]
 }
 
 @test "PNG and PDF come on request" {

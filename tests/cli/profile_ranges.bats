@@ -94,6 +94,30 @@ first_row() {
         jq -e '.profile | ([.parts[].change_s] | add) - .gpu_time.change_s | fabs < 1e-12'
 }
 
+@test "a wait that came with other work is not blamed for idle time that it cannot explain" {
+    unpack none eager
+    run -0 "$GPUBENCH" compare none.json eager.json
+    [[ $output == *"-419 µs"*" idle "*"mostly "* && $output != *"more wait"* ]]
+    jq '.breakdown.idle |= map(select(.cause == "queued").time_s *= 3)
+        | .breakdown.rounds[0].idle_s += 0.004' eager.json >gaps.json
+    run -0 "$GPUBENCH" compare none.json gaps.json
+    [[ $output == *"+3.58 ms"*" idle "*"mostly between queued kernels"* && $output != *"more wait"* ]]
+}
+
+@test "show prints a screen of a stored profile, and the report says what changed" {
+    unpack none contiguous
+    (($("$GPUBENCH" show none.json | wc -l) < 60))
+    (($("$GPUBENCH" show none.json --top 10000 | wc -l) > 500))
+    PATH=/nowhere "$GPUBENCH" report none.json contiguous.json -o report.md
+    grep -E '^- .* in transformer.h.6.mlp.act: other kernels: .*contiguous' report.md
+}
+
+@test "a single sample has no interval" {
+    unpack none
+    "$GPUBENCH" export none.json --format github-action-benchmark |
+        jq -e '.[] | select(.name == "profile/program") | has("range") | not'
+}
+
 @test "in fp32, ResNet's rows pair like kernels, tell them apart, and name what rose" {
     for change in none fp32; do zcat "$DATA/resnet-$change.json.gz" >$change.json; done
     run -0 "$GPUBENCH" compare none.json fp32.json

@@ -44,6 +44,8 @@ synthetic() {
     sed -i 's/"complete"/"options": {"toolkits": ["13.0", "12.1"]}, &/' pair/*/result.json
     run -1 "$GPUBENCH" compare ./pair/
     run -2 "$GPUBENCH" compare pair/12.1
+    run -2 "$GPUBENCH" compare nothing
+    [[ $output == *"nothing does not exist"* ]]
 }
 
 @test "report --allow-missing takes a lost case for no regression" {
