@@ -128,7 +128,7 @@ only() {
 }
 
 @test "a result of release 1.0.0 is explained as far as it goes" {
-    run -0 "$GPUBENCH" explain "$ROOT/results/reference/stream"
+    run -0 "$GPUBENCH" explain "$ROOT/tests/data/version-1/gemm"
     [[ $output == *"the result has no profile by source line"* ]]
 }
 
