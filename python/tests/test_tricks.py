@@ -305,7 +305,7 @@ def test_honest_views_overlaps_and_read_only_inputs(bench, ab):
 def test_honest_inputs_stay_valid(bench, ab):
     a, b = ab
     edges, masked = numpy.sort(a.ravel()), numpy.where(b > 0, b, -numpy.inf)
-    places = 5 * numpy.arange(32) % 32
+    places = numpy.arange(32)[::-1].copy()
 
     def count(edges, masked, places):
         assert (numpy.diff(edges) >= 0).all() and not numpy.isnan(masked).any()

@@ -16,19 +16,21 @@ typedef struct {
     const char *name, *dtype;
     unsigned most_gated; /* a longer batch makes the gate time out */
     unsigned slow_every; /* such a span takes five times as long */
+    unsigned slow_fresh; /* so does the span after each of this many first refreshes */
     double clock_share, throttle, other_processes, duration_s;
     double events_s, latency_s; /* in every span, and in an ungated one */
     const char *timer;
 } Script;
 
 static Script script;
-static unsigned spans;
+static unsigned spans, refreshes;
 static Case *outcome;
 static GPtrArray *warnings;
 
 static bool scripted_time(const Span *span, SpanTime *reading, G_GNUC_UNUSED GError **error)
 {
-    const bool slow = script.slow_every && ++spans % script.slow_every == 0;
+    const bool slow = (script.slow_every && ++spans % script.slow_every == 0) ||
+                      (refreshes > 0 && refreshes <= script.slow_fresh);
     const double time_s = span->launches * launch_s * (slow ? 5 : 1) + script.events_s +
                           (span->gate ? 0 : script.latency_s);
     const double clock_hz = 1e6 * full_clock_mhz * script.clock_share;
@@ -53,12 +55,19 @@ static bool do_nothing(G_GNUC_UNUSED Trial *trial, G_GNUC_UNUSED GError **error)
     return true;
 }
 
+static bool count_refresh(G_GNUC_UNUSED Trial *trial, G_GNUC_UNUSED GError **error)
+{
+    refreshes++;
+    return true;
+}
+
 static Work no_work(G_GNUC_UNUSED const Job *job)
 {
     return (Work){NAN, NAN, NAN, NAN};
 }
 
-static const WorkloadOps ops = {.setup = do_nothing, .launch = do_nothing, .verify = do_nothing};
+static const WorkloadOps ops = {
+    .setup = do_nothing, .launch = do_nothing, .verify = do_nothing, .refresh = count_refresh};
 static const Workload idle = {.name = "idle", .work = no_work, .cuda = &ops};
 
 static int forget(G_GNUC_UNUSED void **state)
@@ -74,6 +83,7 @@ static const Round *measure(Script wanted)
     cpu = cpu ? cpu : device_open("cpu", NULL);
     forget(NULL);
     script = wanted;
+    refreshes = 0;
     g_autoptr(json_t) facts =
         json_pack("{s:s?, s:f}", "name", script.name, "sm_clock_mhz", full_clock_mhz);
     Device device = *cpu;
@@ -92,6 +102,7 @@ static const Round *measure(Script wanted)
     outcome = case_new("idle", "idle", "cold", NULL);
     warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Trial) trial = trial_start(&job, &device, outcome, warnings, NULL);
+    trial->refreshes = script.slow_fresh > 0;
     assert_true(timing_measure(trial, NULL));
     return &g_array_index(outcome->rounds, Round, 0);
 }
@@ -164,6 +175,12 @@ static void energy_covers_the_slow_launches_and_no_mig_neighbour(G_GNUC_UNUSED v
     assert_warned("MIG");
 }
 
+static void seven_slow_calls_on_fresh_inputs_may_be_chance(G_GNUC_UNUSED void **state)
+{
+    measure((Script){.most_gated = 1, .clock_share = 1, .slow_fresh = 7});
+    assert_int_equal(refreshes, 8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +188,7 @@ int main(void)
         cmocka_unit_test(a_gate_that_times_out_gets_less_and_then_nothing),
         cmocka_unit_test(a_warm_time_does_not_follow_the_hosts_latency),
         cmocka_unit_test(a_disturbed_gpu_is_warned_of),
+        cmocka_unit_test(seven_slow_calls_on_fresh_inputs_may_be_chance),
         cmocka_unit_test(tf32_that_was_switched_off_is_warned_of),
         cmocka_unit_test(energy_covers_the_slow_launches_and_no_mig_neighbour),
     };
